@@ -1,0 +1,239 @@
+"""Take the columns that a formula names from a table, and spot the marks of a misread file."""
+
+import difflib
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "boolean")
+DATES = ("datetime64", "datetime", "date", "timedelta64", "timedelta", "time", "period")
+# A number with its trimmings: a sign, a currency, separators, a short unit.
+NUMBER = re.compile(
+    r"[-+−(<>~≤≥'$€£¥\s]*(?:[A-Z]{3}\s)?[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?(?:[^\d]{1,8}[23]?)?"
+)
+DATE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}\b.*")
+MISSING = {"na", "n/a", "#n/a", "n.a.", "nan", "<na>", "null", "\\n", "-", "--", ".", "?"}
+SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+
+
+def warn(message: str) -> None:
+    """Warn at the first line outside this package, however deep the call."""
+    warnings.warn(message, skip_file_prefixes=(str(Path(__file__).parent),))
+
+
+def listing(values: Iterable[object], most: int = 15) -> str:
+    """Quote values for a message, so that stray spaces show.
+
+    Examples
+    --------
+    >>> listing(["a ", "b", 3], most=2)
+    "'a ', 'b' and 1 more"
+    """
+    items = [value.item() if isinstance(value, np.generic) else value for value in values]
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(f"{item!r:.80}" for item in items[:most]) + more
+
+
+def is_labels(column: pd.Series) -> bool:
+    """Tell whether `tidy` made labels of a column."""
+    return isinstance(column.dtype, pd.CategoricalDtype)
+
+
+def as_labels(values: pd.Series) -> pd.Categorical:
+    """Code values by the labels that occur: in a category column's own order, or else sorted."""
+    codes, labels = pd.factorize(values, sort=True)
+    labels = pd.Index(labels.tolist(), tupleize_cols=False)
+    # One blank cell turns a column of whole numbers into floats, and must not rename 2 to 2.0.
+    if labels.dtype.kind == "f" and all(x.is_integer() and abs(x) < 2**63 for x in labels):
+        labels = labels.astype(np.int64)
+    return pd.Categorical.from_codes(codes, labels)
+
+
+def tidy(column: pd.Series, labels: bool = False) -> np.ndarray | pd.api.extensions.ExtensionArray:
+    """Return a column as floats, as dates or as labels, with empty text as missing.
+
+    Examples
+    --------
+    >>> tidy(pd.Series([True, None, False]))
+    array([ 1., nan,  0.])
+    """
+    kind = infer_dtype(column)
+    if kind == "categorical" and infer_dtype(column.cat.categories) == "boolean":
+        kind = "boolean"
+    if kind in NUMBERS and not labels:
+        # Floats, because the square of a small integer type wraps round.
+        if column.dtype.kind == "O":
+            column = column.astype(object).where(column.notna(), np.nan)
+        return column.astype(float).to_numpy()
+    if kind in DATES and not labels:
+        return column.array
+    try:
+        coded = as_labels(column)
+    except TypeError:
+        raise ValueError(f"{column.name!r} must hold one number or label in each cell.") from None
+    blank = [x for x in coded.categories if isinstance(x, str) and not x.strip()]
+    if blank:
+        return (
+            tidy(column.astype(object).mask(column.isin(blank)), labels)
+            if (kind != "categorical")
+            else coded.remove_categories(blank)
+        )
+    return coded
+
+
+def complete_rows(
+    data: pd.DataFrame, names: Iterable[str], labels: Collection[str | None], fate: str
+) -> pd.DataFrame:
+    """Tidy the named columns and keep the rows with no blank, indexed by their position."""
+    columns = {name: tidy(data[name], name in labels) for name in names}
+    blanks = {name: pd.isna(values) for name, values in columns.items()}
+    counts = {name: np.count_nonzero(blank) for name, blank in blanks.items()}
+    frame = pd.DataFrame(columns, index=pd.RangeIndex(len(data)), copy=False)
+    if any(counts.values()):
+        frame = frame[~np.any(list(blanks.values()), axis=0)]
+        where = ", ".join(f"{count:,} in {name!r}" for name, count in counts.items() if count)
+        lost = len(data) - len(frame)
+        warn(f"{lost:,} of {len(data):,} rows {fate} because of blank cells: {where}.")
+        for name in frame:
+            if is_labels(frame[name]):
+                frame[name] = frame[name].cat.remove_unused_categories()
+    return frame
+
+
+def plain(label: object) -> str:
+    """Reduce a label to what is left without case, outer spaces and type."""
+    return str(label).strip().casefold().removesuffix(".0")
+
+
+def require_columns(data: pd.DataFrame, names: Iterable[str], hint: str = "") -> None:
+    """Raise unless `data` has exactly one column of each name."""
+    found = list(data.columns)
+    for name in names:
+        if found.count(name) > 1:
+            raise ValueError(f"More than one column is named {name!r}. Rename or drop the others.")
+        if name not in found:
+            raise ValueError(
+                f"There is no column {name!r}. {hint or _why_missing(name, data)}"
+                f" The columns are {listing(found)}.".replace(".  The", ". The")
+            )
+
+
+def _why_missing(name: str, data: pd.DataFrame) -> str:
+    found = {plain(column): column for column in data.columns}
+    if name in data.index.names:
+        return "It is in the index: call reset_index() first."
+    if isinstance(data.columns, pd.MultiIndex):
+        return "The header has several rows: give each column a single name."
+    if plain(name) in found:
+        return f"Did you mean {found[plain(name)]!r}? Case and spaces count."
+    top = [str(cell) for cell in data.head(10).reset_index().to_numpy().ravel()]
+    for header in found:
+        for separator in ";\t,|":
+            if plain(name) in (part.strip('" ') for part in header.split(separator)):
+                return f"The file seems to have {separator!r} as its separator: read it with that."
+    if any(plain(name) in re.split(r'[;\t,|"]\s*', plain(cell)) for cell in top):
+        return "It stands lower down, as if the file had a title above its header: skip those rows."
+    if near := difflib.get_close_matches(plain(name), found, n=1):
+        return f"Did you mean {found[near[0]]!r}?"
+    if all(NUMBER.fullmatch(header) for header in found):
+        return "The file seems to have no header row."
+    return "Check the spelling, and the separator and title rows if it was read from a file."
+
+
+def describe_text(name: str, column: pd.Series) -> str:
+    """Show a value that keeps a column of text from being numbers, with the likely remedy."""
+    labels = column.cat.categories
+    odd = labels[pd.to_numeric(labels.astype(str), errors="coerce").isna()]
+    value = min(odd if len(odd) else labels, key=lambda x: bool(NUMBER.fullmatch(str(x))))
+    if not len(odd):
+        remedy = "Convert it with pd.to_numeric."
+    elif plain(value) == plain(name):
+        remedy = "The header seems to be repeated there: remove that row."
+    elif plain(value) in MISSING:
+        remedy = "If that marks a missing value, say so when reading the file (na_values)."
+    elif re.fullmatch(r"[-+]?[\d.,'’\s]+", str(value)):
+        remedy = "Give the decimal mark and the thousands separator when reading the file."
+    else:
+        remedy = "Leave nothing but numbers in it: no units, symbols or notes."
+    row = (column == value).idxmax()
+    return f"{name!r} holds text, such as {listing([value])} in row {row} (from 0). {remedy}"
+
+
+def check_not_numbers(name: str, column: pd.Series) -> None:
+    """Refuse to make categories of numbers or dates that arrived as text."""
+    labels = [str(label).strip() for label in column.cat.categories[:1000]]
+    words = [label for label in labels if plain(label) not in MISSING]
+    remedy = (
+        f"If its values are categories, write C({name if name.isidentifier() else f'`{name}`'})."
+    )
+    if 2 * sum(bool(DATE.fullmatch(label)) for label in words) > len(words):
+        raise ValueError(
+            f"{name!r} holds dates, such as {labels[0]!r}. Turn them into a number, such as the "
+            f"days since the first. {remedy}"
+        )
+    if 2 * sum(bool(NUMBER.fullmatch(label)) for label in words) > len(words):
+        raise ValueError(f"{describe_text(name, column)} {remedy}")
+    if len(column.cat.categories) > max(20, len(column) / 2):
+        raise ValueError(
+            f"{name!r} holds text that differs in most rows, such as {labels[0]!r}. {remedy}"
+        )
+
+
+def check_labels(name: str, column: pd.Series, deliberate: bool) -> None:
+    """Name the labels that look like one label typed in two ways, or like no label at all."""
+    spellings = defaultdict(list)
+    for label in column.cat.categories:
+        spellings[plain(label)].append(label)
+    if twins := [label for same in spellings.values() if len(same) > 1 for label in same]:
+        message = f"{name!r} has labels that differ only in case or spaces: {listing(twins)}."
+        if not deliberate:
+            raise ValueError(
+                f"{message} Spell each one way or, if they do differ, use astype('category')."
+            )
+        warn(f"{message} They are kept apart.")
+    if markers := [same[0] for key, same in spellings.items() if key in MISSING]:
+        warn(
+            f"In {name!r}, {listing(markers)} counts as a label like any other. If it marks a "
+            "missing value, say so when reading the file (na_values)."
+        )
+
+
+def check_thousands(name: str, values: np.ndarray) -> None:
+    """Refuse 654, 1.229, 1.454, 980: counts whose thousands separator was read as a decimal mark."""
+    values = np.abs(values[:10_000])
+    whole = values == np.round(values)
+    small = values[~whole]
+    if len(small) < 3 or small.min() < 1 or values.max() >= 1000:
+        return
+    large = np.unique(values[whole & (values > 10 * small.max())])
+    three_decimals = np.allclose(small, small.round(3), 0, 1e-9) and any(small != small.round(2))
+    if len(large) >= 2 and three_decimals:
+        raise ValueError(
+            f"{name!r} mixes whole numbers such as {large[-1]:g} with small ones such as "
+            f"{small[0]:.3f}, as if a thousands separator had been read as a decimal mark. Give "
+            f"both marks when reading the file or, if the values are right, write I({name})."
+        )
+
+
+def check_no_totals(data: pd.DataFrame, row: int, y: np.ndarray) -> None:
+    """Refuse a last row, at position `row`, that sums up the rows above it."""
+    others = y[:-1]
+    total = len(y) > 5 and abs(y[-1]) > 3 * np.abs(others).max()
+    total = total and abs(y[-1] - others.sum()) <= 1e-6 * abs(y[-1])
+    for position, cell in enumerate(data.iloc[row]):
+        if isinstance(cell, str) and SUMMARY.fullmatch(cell.strip()):
+            counts = data.iloc[:, position].value_counts()
+            # One "average" among ratings is a rating; under the mean of the response it is not.
+            is_mean = len(y) > 5 and abs(y[-1] - others.mean()) <= 0.01 * others.std()
+            total = total or (counts[cell] == 1 and (is_mean or "total" in cell.lower()))
+    if total:
+        raise ValueError(
+            f"Row {row} (from 0), the last, seems to hold totals or averages of the rows above it. "
+            "Remove it."
+        )
