@@ -2,6 +2,11 @@
 
 import math
 from numbers import Real
+from typing import Any
+
+import numpy as np
+
+type Distribution = Any  # A frozen SciPy distribution; SciPy exports no name for the type.
 
 
 def finite(name: str, value: float) -> float:
@@ -39,3 +44,25 @@ def tails(level: float) -> tuple[float, float]:
     """Return the two quantile levels that bound an equal-tailed interval."""
     tail = (1 - probability("level", level)) / 2
     return tail, 1 - tail
+
+
+def distribution_or_draws(name: str, value: Any) -> Distribution | np.ndarray:
+    """Return a frozen continuous distribution as it is, and draws as a flat array."""
+    wanted = f"{name} must be a frozen continuous SciPy distribution or an array of draws"
+    if hasattr(value, "dist") and hasattr(value, "logpdf"):
+        if np.ndim(lowest := value.support()[0]) or np.isnan(lowest):
+            raise ValueError(f"{name} must be one distribution, with valid parameters")
+        return value
+    try:
+        draws = np.asarray(value, dtype=float)
+    except (TypeError, ValueError):
+        raise TypeError(f"{wanted}, not {type(value).__name__}") from None
+    # Chains by draws is one quantity; a table or a further dimension pools several.
+    columns = len(getattr(value, "columns", ()))
+    if draws.ndim > 2 or columns > 1 or (draws.ndim == 2 and 1 < draws.shape[1] < len(draws)):
+        raise ValueError(f"{name} must hold draws of one quantity; its shape is {draws.shape}")
+    if not np.isfinite(draws).all():
+        raise ValueError(f"{name} holds NaN or infinite draws")
+    if draws.size < 2 or draws.min() == draws.max():
+        raise ValueError(f"{wanted} that vary")
+    return draws.ravel()
