@@ -1,0 +1,115 @@
+"""The posterior of σ, the sds and the correlations, and exact draws of the rest given those.
+
+A point holds log σ (unless σ is known), then the log sds and the inverse-tanh partial
+correlations of the effects of the whitened Z.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import product
+
+import numpy as np
+
+from . import sampler
+from .covariance import pairs, sds_and_correlations, stacked_factor
+from .likelihood import GroupedLikelihood, GroupStatistics, PlainLikelihood
+from .model import Draws, Model, response_spread
+
+
+class Posterior:
+    """A model's posterior, given Normal priors with these means and sds on its contrasts."""
+
+    def __init__(
+        self,
+        model: Model,
+        statistics: GroupStatistics | None,
+        normals: np.ndarray | None = None,
+        progress: Callable[[int], object] = lambda count: None,
+    ) -> None:
+        if normals is None:
+            priors = model.coefficient_priors.values()
+            normals = np.reshape([prior.in_scipy()[1] for prior in priors], (-1, 2))
+        self.model, self.normals, self.progress = model, normals, progress
+        self.likelihood: PlainLikelihood | GroupedLikelihood
+        if statistics is None:
+            self.likelihood = PlainLikelihood(model, *normals.T)
+        else:
+            self.likelihood = GroupedLikelihood(model, *normals.T, statistics)
+        self.to_frame = model.frame @ np.linalg.inv(model.whitener)
+
+    def unpack(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return σ and Σ's root."""
+        known, count = self.model.sigma, len(self.model.scale_priors)
+        scales = np.exp(points[:, :count])
+        sigma = scales[:, 0] if known is None else np.full(len(points), known)
+        sds = scales[:, count - self.model.effect_count :]
+        return sigma, stacked_factor(sds, np.tanh(points[:, count:]))
+
+    def log_prior(self, sigma: np.ndarray, root: np.ndarray) -> np.ndarray:
+        """Return the prior density of σ and of the entries of Σ, up to a constant."""
+        sds = sds_and_correlations(self.to_frame @ root)[0]
+        scales = [sigma, *sds.T] if self.model.sigma is None else sds.T
+        log_sds = np.log(sds).sum(axis=1)
+        log_det_cor = 2 * (np.log(root.diagonal(axis1=1, axis2=2)).sum(axis=1) - log_sds)
+        # Σ = diag(sds) Cor diag(sds) stretches volumes by the product of sds to the power q.
+        total = (self.model.eta - 1) * log_det_cor - self.model.effect_count * log_sds
+        for prior, values in zip(self.model.scale_priors.values(), scales, strict=True):
+            family, arguments = prior.in_scipy()
+            total += family.logpdf(values, *arguments)
+        return total
+
+    def log_jacobian(self, points: np.ndarray) -> np.ndarray:
+        """Return the log of how much the map from a point to σ and Σ stretches volumes."""
+        size, count = self.model.effect_count, len(self.model.scale_priors)
+        powers = np.r_[np.ones(count - size), np.full(size, size + 1)]
+        cosh_powers = np.array([size - column for column, _ in pairs(size)])
+        return points[:, :count] @ powers - np.log(np.cosh(points[:, count:])) @ cosh_powers
+
+    def log_density(self, points: np.ndarray) -> np.ndarray:
+        """Return the posterior's log density, up to a constant."""
+        parts = []
+        # Far-flung proposals overflow, and are simply rejected.
+        with np.errstate(all="ignore"):
+            for batch in self._batches(points):
+                sigma, root = self.unpack(batch)
+                prior = self.log_prior(sigma, root) + self.log_jacobian(batch)
+                parts.append(self.likelihood.integrate(sigma, root)[0] + prior)
+        values = np.concatenate(parts)
+        return np.where(np.isfinite(values), values, -np.inf)
+
+    def modes(self) -> sampler.Modes:
+        """Search from every mix of small and large scales, since conflict makes extra modes."""
+        design, size = self.model.design, self.model.effect_count
+        count = len(self.model.scale_priors)
+        if not count:
+            return sampler.Modes(np.empty((1, 0)), np.empty((1, 0, 0)), np.zeros(1))
+        # The residuals' size if the coefficients sat at their priors' means.
+        beta = np.linalg.solve(self.model.contrasts, self.normals[:, 0])
+        misfit = np.sqrt(np.mean((design.y - design.X @ beta) ** 2))
+        small, large = np.log([self.likelihood.noise, max(misfit, response_spread(design))])
+        starts = [*product([small, large], repeat=count)]
+        starts += [(value,) * count for value in np.linspace(small, large, 4)[1:-1]]
+        # A prior that is peaked away from zero can hold a mode of its own.
+        for k, prior in enumerate(self.model.scale_priors.values()):
+            if (peak := prior.parameters.get("loc", 0)) > 0:
+                unit = 1 if k < count - size else self.model.whitener.diagonal()[k - count]
+                starts += [(*s[:k], np.log(peak * unit), *s[k + 1 :]) for s in starts[: 2**count]]
+        padded = np.pad(starts, [(0, 0), (0, len(pairs(size)))])
+        return sampler.find_modes(self.log_density, padded)
+
+    def sample(self, chains: int, draws: int, rng: np.random.Generator) -> tuple[Draws, float]:
+        """Return draws, chain after chain, and roughly the share of them that is effective."""
+        points, efficiency = np.empty((chains * draws, 0)), 1.0
+        if self.model.scale_priors:
+            points, efficiency = sampler.sample(self.log_density, self.modes(), chains, draws, rng)
+        beta = []
+        for batch in self._batches(points):
+            coefficients = self.likelihood.integrate(*self.unpack(batch))[1]
+            beta.append(coefficients(rng.standard_normal((len(self.normals), len(batch)))))
+        return Draws(np.vstack(beta), *self.unpack(points)), efficiency
+
+    def _batches(self, points: np.ndarray) -> Iterator[np.ndarray]:
+        step = min(2500, 2_000_000 // (len(self.normals) + 1) ** 2 + 1)
+        for start in range(0, len(points), step):
+            batch = points[start : start + step]
+            yield batch
+            self.progress(len(batch))
