@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -18,7 +19,9 @@ NUMBER = re.compile(
     r"[-+−(<>~≤≥'$€£¥\s]*(?:[A-Z]{3}\s)?[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?(?:[^\d]{1,8}[23]?)?"
 )
 DATE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}\b.*")
-MISSING = {"na", "n/a", "#n/a", "n.a.", "nan", "<na>", "null", "\\n", "-", "--", ".", "?"}
+MISSING = {"na", "n/a", "#n/a", "n.a", "nan", "<na>", "null", "\\n", "-", "--", ".", "?"}
+SEPARATORS = ";\t,|"
+SLIPS = "case, spaces, a final full stop or how they are stored"
 SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
@@ -78,13 +81,10 @@ def tidy(column: pd.Series, labels: bool = False) -> np.ndarray | pd.api.extensi
     except TypeError:
         raise ValueError(f"{column.name!r} must hold one number or label in each cell.") from None
     blank = [x for x in coded.categories if isinstance(x, str) and not x.strip()]
-    if blank:
-        return (
-            tidy(column.astype(object).mask(column.isin(blank)), labels)
-            if (kind != "categorical")
-            else coded.remove_categories(blank)
-        )
-    return coded
+    if blank and kind != "categorical":
+        # What is left may be numbers.
+        return tidy(column.astype(object).mask(column.isin(blank)), labels)
+    return coded.remove_categories(blank) if blank else coded
 
 
 def complete_rows(
@@ -107,8 +107,15 @@ def complete_rows(
 
 
 def plain(label: object) -> str:
-    """Reduce a label to what is left without case, outer spaces and type."""
-    return str(label).strip().casefold().removesuffix(".0")
+    """Reduce a label to what is left without case, type and slips of typing.
+
+    Examples
+    --------
+    >>> plain(" New  York."), plain(2.0)
+    ('new york', '2')
+    """
+    text = " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
+    return text.removesuffix(".0").removesuffix(".") or text
 
 
 def require_columns(data: pd.DataFrame, names: Iterable[str], hint: str = "") -> None:
@@ -118,10 +125,8 @@ def require_columns(data: pd.DataFrame, names: Iterable[str], hint: str = "") ->
         if found.count(name) > 1:
             raise ValueError(f"More than one column is named {name!r}. Rename or drop the others.")
         if name not in found:
-            raise ValueError(
-                f"There is no column {name!r}. {hint or _why_missing(name, data)}"
-                f" The columns are {listing(found)}.".replace(".  The", ". The")
-            )
+            why = hint or _why_missing(name, data)
+            raise ValueError(f"There is no column {name!r}. {why} Columns found: {listing(found)}.")
 
 
 def _why_missing(name: str, data: pd.DataFrame) -> str:
@@ -132,12 +137,16 @@ def _why_missing(name: str, data: pd.DataFrame) -> str:
         return "The header has several rows: give each column a single name."
     if plain(name) in found:
         return f"Did you mean {found[plain(name)]!r}? Case and spaces count."
-    top = [str(cell) for cell in data.head(10).reset_index().to_numpy().ravel()]
-    for header in found:
-        for separator in ";\t,|":
-            if plain(name) in (part.strip('" ') for part in header.split(separator)):
-                return f"The file seems to have {separator!r} as its separator: read it with that."
-    if any(plain(name) in re.split(r'[;\t,|"]\s*', plain(cell)) for cell in top):
+
+    def holds_name(cell: object, separator: str) -> bool:
+        return plain(name) in (plain(part).strip('"') for part in str(cell).split(separator))
+
+    for separator in SEPARATORS:
+        if any(holds_name(header, separator) for header in data.columns):
+            return f"The file seems to have {separator!r} as its separator: read it with that."
+    top = data.head(20)
+    cells = [*top.to_numpy().ravel(), *top.index.to_frame().to_numpy().ravel()]
+    if any(holds_name(cell, separator) for cell in cells for separator in SEPARATORS):
         return "It stands lower down, as if the file had a title above its header: skip those rows."
     if near := difflib.get_close_matches(plain(name), found, n=1):
         return f"Did you mean {found[near[0]]!r}?"
@@ -177,6 +186,13 @@ def check_not_numbers(name: str, column: pd.Series) -> None:
             f"{name!r} holds dates, such as {labels[0]!r}. Turn them into a number, such as the "
             f"days since the first. {remedy}"
         )
+    flag = {plain(label) for label in words} == {"true", "false"} and len(words) < len(labels)
+    if flag:
+        marker = listing(sorted(set(labels) - set(words)))
+        raise ValueError(
+            f"{name!r} holds {marker} beside True and False. If that marks a missing value, say so "
+            f"when reading the file (na_values). {remedy}"
+        )
     if 2 * sum(bool(NUMBER.fullmatch(label)) for label in words) > len(words):
         raise ValueError(f"{describe_text(name, column)} {remedy}")
     if len(column.cat.categories) > max(20, len(column) / 2):
@@ -191,7 +207,7 @@ def check_labels(name: str, column: pd.Series, deliberate: bool) -> None:
     for label in column.cat.categories:
         spellings[plain(label)].append(label)
     if twins := [label for same in spellings.values() if len(same) > 1 for label in same]:
-        message = f"{name!r} has labels that differ only in case or spaces: {listing(twins)}."
+        message = f"{name!r} has labels that differ only in {SLIPS}: {listing(twins)}."
         if not deliberate:
             raise ValueError(
                 f"{message} Spell each one way or, if they do differ, use astype('category')."
@@ -205,7 +221,7 @@ def check_labels(name: str, column: pd.Series, deliberate: bool) -> None:
 
 
 def check_thousands(name: str, values: np.ndarray) -> None:
-    """Refuse 654, 1.229, 1.454, 980: counts whose thousands separator was read as a decimal mark."""
+    """Refuse 654, 1.229, 1.454, 980: a thousands separator that was read as a decimal mark."""
     values = np.abs(values[:10_000])
     whole = values == np.round(values)
     small = values[~whole]

@@ -29,7 +29,7 @@ RESERVED = ("Intercept", "Intercept_centered", "sigma")
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """The grouping term: row i is in group ``labels[codes[i]]``, whose effects multiply ``Z[i]``."""
+    """The grouping term: row i is in group ``labels[codes[i]]``, whose effects scale ``Z[i]``."""
 
     name: str
     labels: pd.Index
@@ -80,11 +80,10 @@ class Design:
         groups = self.groups if with_groups else None
         factors = factors_in(self.encoder.spec.formula, groups and groups.encoder.spec.formula)
         predictors = list(dict.fromkeys(name for f in factors for name in columns_in(f)))
-        if groups and groups.name not in new and groups.name not in new.index.names:
-            hint = "Give each row's group, or ask for population=True."
-            columns.require_columns(new, [groups.name], hint)
         names = predictors + ([groups.name] if groups else [])
-        columns.require_columns(new, names)
+        columns.require_columns(new, predictors)
+        hint = "Give each row's group in a column of that name, or ask for population=True."
+        columns.require_columns(new, names, hint)
         labels = [n for n in names if n not in predictors or self.dtypes[n] == "category"]
         frame = complete_rows(new, names, labels, "are predicted as NaN")
         complete = np.zeros(len(new), dtype=bool)
@@ -178,7 +177,9 @@ def _read(parts: Parts, data: pd.DataFrame, hint: str) -> pd.DataFrame:
                     "is a category, use PyMC or Bambi."
                 )
             deliberate = is_labels(data[name])
-            if questioned and not (deliberate and len(column.cat.categories) <= 20):
+            labels = column.cat.categories
+            # A category column is taken at its word, unless it is a long list of text.
+            if questioned and (not deliberate or (len(labels) > 20 and isinstance(labels[0], str))):
                 columns.check_not_numbers(name, column)
             columns.check_labels(name, column, deliberate)
         elif questioned and column.dtype == float:
@@ -261,7 +262,7 @@ def _match_groups(groups: Groups, given: pd.Categorical) -> np.ndarray:
             if columns.plain(label) in spellings:
                 raise ValueError(
                     f"The group {listing([label])} in {groups.name!r} differs from the fitted "
-                    f"{listing([spellings[columns.plain(label)]])} only in case, spaces or type. "
+                    f"{listing([spellings[columns.plain(label)]])} only in {columns.SLIPS}. "
                     "Write it the same way or, for a new group, choose another label."
                 )
         codes[is_new] = len(known) + np.arange(is_new.sum())

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,7 @@ from .columns import as_labels, is_labels, listing
 
 # formulaic lacks sqrt, and its exp10 raises x to the tenth power.
 FUNCTIONS = {**TRANSFORMS, "sqrt": np.sqrt, "exp10": lambda x: 10**x}
+NOT_COLUMNS = ("np", "contr", "int", "float", "str", "bool", "Treatment", "Sum", "Poly", "Helmert")
 ELSEWHERE = "Write such a model in PyMC, or try Bambi."
 # formulaic holds several copies of what it encodes, so it is given this many cells at a time.
 CHUNK_CELLS = 500_000
@@ -75,7 +77,7 @@ def columns_in(factor: Factor) -> list[str]:
         return [factor.expr] if factor.eval_method is Factor.EvalMethod.LOOKUP else []
     quoted: dict[str, str] = {}
     nodes = list(ast.walk(ast.parse(sanitize_variable_names(factor.expr, {}, quoted))))
-    calls = {node.func: node for node in nodes if isinstance(node, ast.Call)}
+    calls = {node.func for node in nodes if isinstance(node, ast.Call)}
     if any(isinstance(node, ast.BitXor) for node in nodes):
         raise ValueError(f"In Python ^ is not a power. Write {factor.expr.replace('^', '**')}.")
     names = []
@@ -83,15 +85,13 @@ def columns_in(factor: Factor) -> list[str]:
         if not isinstance(node, ast.Name):
             continue
         if node not in calls:
-            if node.id not in ("np", "contr", "int", "float", "str", "bool", "Sum", "Treatment"):
+            if node.id not in NOT_COLUMNS:
                 names.append(quoted.get(node.id, node.id))
-        elif node.id == "Q":
-            names += [str(arg.value) for arg in calls[node].args if isinstance(arg, ast.Constant)]
-        elif node.id not in FUNCTIONS and not hasattr(builtins, node.id):
+        elif node.id == "Q" or not (node.id in FUNCTIONS or hasattr(builtins, node.id)):
             raise ValueError(
                 f"{factor.expr} calls {node.id}(), which formulas do not know. They know C() for "
                 "categories, I() for arithmetic, center(), scale(), poly(), bs(), cr(), and "
-                "NumPy's functions, as in np.log()."
+                "NumPy's functions, as in np.log(). A column's name can stand between backticks."
             )
     return names
 
@@ -124,6 +124,10 @@ def _parse(formula: str, columns: list[str]) -> Parts:
         if factor.expr.replace("`", "").startswith((f"C({name})", f"C({name},", f"I({name})"))
     }
     predictors = tuple(dict.fromkeys(name for factor in factors for name in columns_in(factor)))
+    for factor in (*responses, *factors):
+        for name in set(FUNCTIONS) & {*predictors, *columns_in(responses[0]), group}:
+            if re.search(rf"(?<![\w.]){name}\(", factor.expr) and name in columns:
+                raise ValueError(f"The column {name!r} clashes with {name}(). Rename the column.")
     return Parts(responses[0], fixed, varying, group, predictors, frozenset(declared))
 
 
@@ -170,7 +174,7 @@ def _cut_group(tokens: list[str], hint: str) -> tuple[list[str], list[str], str 
 
 
 def _is_variable(token: str) -> bool:
-    return token == "." or token[0] in "`{_" or token[0].isalpha()
+    return token[0] in "`{_" or token[0].isalpha()
 
 
 def _terms(tokens: list[str], available: list[str], hint: str) -> SimpleFormula:
@@ -179,8 +183,9 @@ def _terms(tokens: list[str], available: list[str], hint: str) -> SimpleFormula:
         a, sign, b = tokens[i - 1 : i + 2]
         base = tokens[_opening(tokens, i - 1) : i] if a == ")" else [a]
         advice = ""
-        if sign == "^" and a != "." and len(set(filter(_is_variable, base)) | {"."}) < 3:
-            advice = "" if "." in base else f"For a power, write I({''.join(base)}**{b})."
+        # (a + b)**2 is the usual way to ask for interactions, so it stands.
+        if sign == "^" and "." not in base and len(set(filter(_is_variable, base))) < 2:
+            advice = f"For a power, write I({''.join(base)}**{b})."
         elif sign in ("*", ":") and a == b != ".":
             advice = f"For a square, write I({a}**2)."
         elif sign in ("*", ":") and (a[0].isdigit() or b[0].isdigit()):
@@ -188,7 +193,7 @@ def _terms(tokens: list[str], available: list[str], hint: str) -> SimpleFormula:
         elif sign == "/":
             advice = "For a ratio, write I(a / b); for b nested in a, write a + a:b."
         if advice:
-            raise ValueError(f"Between terms, {sign} is not arithmetic. {hint or advice}")
+            raise ValueError(f"Outside I(), a formula does no arithmetic. {hint or advice}")
     text = " ".join(tokens).replace("`.`", ".") or "1"
     context = {"__formulaic_variables_available__": available}
     terms = Formula(text, _context=context)
@@ -250,10 +255,9 @@ def learn(
         first = spec.get_model_matrix(frame.iloc[:1000], context=CONTEXT)
         count = first.shape[1]
     if count > limit:
-        raise ValueError(
-            f"The terms need {count:,} columns or more, most of all {max(sizes, key=sizes.__getitem__)!r}. "
-            + too_many
-        )
+        widest = max(sizes, key=sizes.__getitem__)
+        cause = f", most for {widest!r}" if sizes[widest] > count / 2 else ""
+        raise ValueError(f"The terms need at least {count:,} coefficients{cause}. {too_many}")
     matrix = np.empty((len(frame), count))
     matrix[: len(first)] = first
     return Encoder(first.model_spec, levels), _fill(matrix, first.model_spec, frame, len(first))
@@ -317,7 +321,8 @@ def _require_known(name: str, values: Any, levels: pd.Index) -> None:
     known = set(levels)
     if unseen := [value for value in pd.Series(values).unique() if value not in known]:
         raise ValueError(
-            f"Unknown category in {name}: {listing(unseen)}. The known ones are {listing(levels, 50)}."
+            f"Unknown category in {name}: {listing(unseen)}. "
+            f"The known ones are {listing(levels, 50)}."
         )
 
 

@@ -72,10 +72,14 @@ def check_rank(
                 f"The fit is exact: {name!r} can be computed from {listing(used)}, which leaves "
                 "no noise to estimate. Is a predictor the response in another form?"
             )
-        empty = " A cell of the interaction may be empty." if ":" in name and "[" in name else ""
+        remedy = "Drop one of them."
+        if ":" in name and "[" in name:
+            remedy = "If a cell of the interaction is empty, merge categories or drop the term."
+        elif name.startswith(("cr(", "cc(", "cs(")):
+            remedy = "Beside an intercept, this spline needs constraints='center'."
         raise ValueError(
             f"{name!r} is collinear with {listing(used)}: it repeats what they hold, so their "
-            f"effects cannot be told apart. Drop one of them.{empty}"
+            f"effects cannot be told apart. {remedy}"
         )
 
 
@@ -90,7 +94,7 @@ def fits_within_groups(X: np.ndarray, y: np.ndarray, Z: np.ndarray, codes: np.nd
         z = left[:, k]
         squares = np.bincount(codes, z * z)
         varies = squares > ROUNDING**2
-        spare -= np.count_nonzero(varies)
+        spare -= int(varies.sum())
         for column in left.T[k + 1 :]:
             column -= (
                 z * (np.bincount(codes, z * column) / np.where(varies, squares, np.inf))[codes]
