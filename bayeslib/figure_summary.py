@@ -5,10 +5,10 @@ Pixels can't serve: a new Matplotlib release moves them more than a wrong digit 
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import cycle
 from typing import Any
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import Collection, QuadMesh
@@ -77,7 +77,8 @@ def _marks(artist: Any) -> Iterator[tuple[str, np.ndarray]]:
     """Yield how each part of an artist looks, and its coordinates."""
     if isinstance(artist, Line2D):
         style = f"{artist.get_linestyle()} {artist.get_marker()} {artist.get_drawstyle()}"
-        yield f"line {_color(artist.get_color(), artist)} {style}", np.asarray(artist.get_xydata())
+        color = _color(artist.get_color(), artist.get_alpha())
+        yield f"line {color} {style}", np.asarray(artist.get_xydata())
     elif isinstance(artist, Patch):
         corners = artist.get_patch_transform().transform(artist.get_path().vertices)
         colors = f"{_color(artist.get_facecolor())} {_color(artist.get_edgecolor())}"
@@ -86,19 +87,25 @@ def _marks(artist: Any) -> Iterator[tuple[str, np.ndarray]]:
         place = np.array(artist.get_unitless_position())
         yield f"text {_color(artist.get_color())} {artist.get_text()}", place
     elif isinstance(artist, Collection) and not isinstance(artist, QuadMesh):
-        scattered = artist.get_offset_transform().contains_branch(artist.axes.transData)
-        parts = artist.get_offsets() if scattered else [p.vertices for p in artist.get_paths()]
-        colors = artist.get_facecolor() if len(artist.get_facecolor()) else artist.get_edgecolor()
-        looks = [f"{'points' if scattered else 'shape'} {_color(each)}" for each in colors]
-        for index, part in enumerate(np.asarray(parts) if scattered else parts):
-            yield looks[index % len(looks)] if looks else "unseen", part
+        yield from _collection_marks(artist)
     elif hasattr(artist, "get_array"):  # An image or a mesh: each cell's place and its shade.
         shades = np.ravel(artist.norm(artist.get_array()))
         yield f"cells {artist.get_cmap().name}", np.c_[np.linspace(0, 1, shades.size), shades]
 
 
-def _color(color: Any, artist: Artist | None = None) -> str:
-    return to_hex(to_rgba_array(color, artist and artist.get_alpha())[0], keep_alpha=True)
+def _collection_marks(artist: Any) -> Iterator[tuple[str, np.ndarray]]:
+    paths = artist.get_paths()
+    if artist.get_offset_transform().contains_branch(artist.axes.transData):
+        # A marker is known by the number of corners in its outline.
+        kind, parts = f"points/{len(paths[0])}", list(np.asarray(artist.get_offsets()))
+    else:
+        kind, parts = "shape", [path.vertices for path in paths]
+    colors = artist.get_facecolor() if len(artist.get_facecolor()) else artist.get_edgecolor()
+    yield from zip(cycle([f"{kind} {_color(each)}" for each in colors]), parts)
+
+
+def _color(color: Any, alpha: float | None = None) -> str:
+    return to_hex(to_rgba_array(color, alpha)[0], keep_alpha=True)
 
 
 def _shape(points: np.ndarray) -> dict[str, list[float]]:

@@ -47,7 +47,7 @@ def setup_notebook() -> None:
     >>> subprocess.check_output([sys.executable, "-c", code], text=True).strip()
     '5.0'
     """
-    shell = get_ipython()
+    shell: Any = get_ipython()
     if hasattr(shell, "kernel"):
         # Starting the inline backend resets the formatters, so it goes first.
         shell.run_line_magic("matplotlib", "inline")

@@ -76,7 +76,7 @@ def plot_density(
     color = COLORS[role]
     ax.plot(x, density, color=color, linestyle=_LINE_STYLES.get(role, "-"), label=label)
     if shade is not None:
-        inside = np.unique(np.clip(x, *np.clip(shade, x[0], x[-1])))
+        inside = np.unique(x.clip(*shade).clip(x[0], x[-1]))
         height = np.interp(inside, x, density)
         ax.fill_between(inside, height, color=color, alpha=0.3, linewidth=0, label=shade_label)
     # The axis starts at zero, yet still grows to fit a taller curve drawn later.
@@ -134,20 +134,22 @@ def _curve(
     if isinstance(source, np.ndarray):
         from arviz_stats.base import array_stats  # Slow to import, and only draws need it.
 
-        # A few far draws would stretch the axis and blur the estimate.
-        low, high = _quantiles(source, (0.025, 0.975))
-        kept = source[np.abs(source - (low + high) / 2) <= (high - low or np.inf)]
-        x, density, _ = array_stats.kde(kept, bw="scott")
-        return x, density * kept.size / source.size
+        # The range follows the bulk of the draws. The few far ones change with every seed,
+        # and would stretch the axis and blur the estimate.
+        first, low, high, last = _quantiles(source, (0.001, 0.025, 0.975, 0.999))
+        centre, width = (low + high) / 2, (high - low) or np.ptp(source)
+        kept = source[np.abs(source - centre) <= 2 * width]
+        grid, density, _ = array_stats.kde(kept, bw="scott")
+        x = np.linspace(max(first, centre - 0.78 * width), min(last, centre + 0.78 * width), 400)
+        return x, np.interp(x, grid, density) * kept.size / source.size
     with np.errstate(all="ignore"):
         low, high = source.ppf([1e-4, 1 - 1e-4])
     start, stop = xlim or (low, high)
     if not np.isfinite(stop - start):
         raise ValueError("this distribution is too wide to draw whole; give xlim")
     # A second grid keeps a narrow peak smooth on a wide axis.
-    x = np.union1d(
-        np.linspace(start, stop, 400), np.linspace(*np.clip([low, high], start, stop), 200)
-    )
+    low, high = np.clip([low, high], start, stop)
+    x = np.union1d(np.linspace(start, stop, 400), np.linspace(low, high, 200))
     x = x[np.diff(x, prepend=-np.inf) > (stop - start) * 1e-9]
     density = source.pdf(x)
     return x[np.isfinite(density)], density[np.isfinite(density)]

@@ -13,6 +13,7 @@ _NOT_PROSE = re.compile(
     re.M,
 )
 _CHECK = re.compile(r"=(?P<code>.*?)(?::(?P<format>[,.\d]+[fe%]))?\s*(?:±(?P<within>.*))?", re.S)
+_KINDS = ("=", "true:", "given:", "hint:", "correct:")
 _CONVENTIONS = {95, 2.5, 97.5}
 
 
@@ -72,7 +73,12 @@ def checks_in(text):
 
 def judge(text, results, given):
     """Return what is wrong with a text, given the value of each of its checks' queries."""
-    problems, held = [], set()
+    held = set()
+    problems = [
+        f"<!--{comment}--> is no check; a comment begins with one of {', '.join(_KINDS)}"
+        for comment in _COMMENT.findall(text)
+        if not comment.strip().startswith(_KINDS)
+    ]
     for check, (values, (within,)) in zip(checks_in(text), results, strict=True):
         if check.before is None:
             if not values or any(value != 1 for value in values):

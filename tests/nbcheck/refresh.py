@@ -1,10 +1,11 @@
-"""Run notebooks and store their outputs: ``python -m nbcheck.refresh NOTEBOOK...``.
+"""Run notebooks and store their outputs: ``python tests/nbcheck/refresh.py NOTEBOOK...``.
 
 A notebook is replaced only after every cell has run, and in one step, so a failure or an
 interruption leaves it as it was.
 """
 
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -29,7 +30,7 @@ def refresh(path):
         force_raise_errors=True,
         skip_cells_with_tag="",
         resources={"metadata": {"path": path.parent}},
-    ).execute(cleanup_kc=True, env=os.environ | {"TQDM_DISABLE": "1"})
+    ).execute(cleanup_kc=True, stderr=subprocess.DEVNULL, env=os.environ | {"TQDM_DISABLE": "1"})
     notebook.metadata.language_info.pop("version", None)
     draft = path.with_name(f".{path.name}.new")
     try:
