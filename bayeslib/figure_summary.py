@@ -114,12 +114,8 @@ def _shape(points: np.ndarray) -> dict[str, list[float]]:
     # The height seen through four smooth windows tells a rising curve from a falling one.
     along = np.clip(0.5 + (x - x.mean()) / (4 * x.std() + 1e-6 * abs(x.mean()) + 1e-300), 0, 1)
     windows = [along**power * (1 - along) ** (3 - power) for power in range(4)]
-    shape = {
-        name: _rounded([values.mean(), values.std(), *np.quantile(values, [0.1, 0.5, 0.9])])
-        for name, values in {"x": x, "y": y}.items()
-    }
-    shape["y"] += _rounded([np.average(y, weights=window) for window in windows])
-    return shape
+    heights = [np.average(y, weights=window) for window in windows]
+    return {"x": _rounded([x.mean(), x.std()]), "y": _rounded([y.mean(), y.std(), *heights])}
 
 
 def _rounded(values: Any) -> list[float]:

@@ -12,7 +12,7 @@ SAMPLED_TOLERANCE = 0.05
 # Automatic limits follow the most extreme draws, which vary more than the bulk does.
 LIMITS_FACTOR = 3
 
-_STATISTICS = ["mean", "sd", "10% point", "median", "90% point"] + [
+_STATISTICS = ["mean", "sd"] + [
     f"height {place}" for place in ("at left", "left of centre", "right of centre", "at right")
 ]
 
