@@ -1,0 +1,44 @@
+// Keeps wide content within reach: by keyboard on screen, and whole on paper.
+{
+  const all = (selector) => document.querySelectorAll(`.bd-article :is(${selector})`);
+
+  // The theme does this for code and tables, but not for formulas.
+  const reachWideMath = () => {
+    for (const math of all("span.math")) math.classList.remove("too-wide");
+    const tooWide = [...all("span.math")].filter((math) => {
+      const block = math.closest("p, li, dd, summary, figcaption");
+      return block && math.getBoundingClientRect().width > block.clientWidth;
+    });
+    for (const math of tooWide) math.classList.add("too-wide");
+    for (const box of all(".math")) {
+      if (box.scrollWidth > box.clientWidth) box.tabIndex = 0;
+      else box.removeAttribute("tabindex");
+    }
+  };
+  addEventListener("resize", reachWideMath);
+  addEventListener("load", () => window.MathJax?.startup?.promise.then(reachWideMath));
+  // What a dropdown reveals has not been measured yet, by the theme or by us.
+  document.addEventListener("toggle", () => dispatchEvent(new Event("resize")), true);
+
+  let opened = [];
+  let theme;
+  addEventListener("beforeprint", () => {
+    theme = document.documentElement.dataset.theme;
+    document.documentElement.dataset.theme = "light";
+    opened = all("details:not([open])");
+    for (const details of opened) details.open = true;
+    for (const wide of all("table, div.math mjx-math")) {
+      wide.style.width = "min-content";
+      const size = parseFloat(getComputedStyle(wide).fontSize);
+      wide.style.setProperty("--ems", wide.scrollWidth / size);
+      wide.style.removeProperty("width");
+    }
+  });
+  addEventListener("afterprint", () => {
+    document.documentElement.dataset.theme = theme;
+    for (const details of opened) details.open = false;
+  });
+
+  // A page opened from a folder may not read its neighbours, so search lists titles alone there.
+  if (location.protocol === "file:") DOCUMENTATION_OPTIONS.SHOW_SEARCH_SUMMARY = false;
+}

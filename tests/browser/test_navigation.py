@@ -1,0 +1,62 @@
+"""Links, search and downloads, in a book opened from a folder."""
+
+import functools
+from pathlib import Path
+from urllib.parse import unquote, urljoin, urlsplit
+from urllib.request import url2pathname
+
+from book import HTML, PAGES, source, visit
+from bs4 import BeautifulSoup
+from playwright.sync_api import expect
+
+
+@functools.cache
+def parsed(path):
+    return BeautifulSoup(path.read_text("utf-8"), "html.parser")
+
+
+@functools.cache
+def ids(path):
+    return [tag["id"] for tag in parsed(path).select("[id]")]
+
+
+def test_the_site_has_the_listed_pages_and_no_others():
+    built = {path.relative_to(HTML).with_suffix("").as_posix() for path in HTML.rglob("*.html")}
+    assert {page for page in built if not page.startswith("_")} == {*PAGES, "index", "search"}
+
+
+def test_no_link_is_broken(name):
+    path, broken = HTML / f"{name}.html", []
+    for tag in parsed(path).select("[href], [src]"):
+        address = tag.get("href", tag.get("src"))
+        url = urlsplit(urljoin(path.as_uri(), address))
+        if url.scheme == "file":
+            target, anchor = Path(url2pathname(url.path)), unquote(url.fragment)
+            if not target.is_file() or (anchor and anchor not in ids(target)):
+                broken.append(address)
+    assert broken == []
+    assert len(ids(path)) == len(set(ids(path)))
+
+
+def test_the_folder_opens_at_the_welcome_page(browser):
+    with visit(browser, "index", java_script_enabled=False) as page:
+        page.wait_for_url(f"**/{PAGES[0]}.html")
+
+
+def test_search_finds_the_bayes_factor(browser):
+    with visit(browser, PAGES[0]) as page:
+        page.locator(".search-button-field:visible").click()
+        page.locator("input[type=search]:visible").fill("Bayes factor")
+        page.keyboard.press("Enter")
+        page.wait_for_url("**/search.html?*")
+        page.locator("ul.search a[href*='02_tinder_testing']").first.click()
+        expect(page.locator(".bd-article")).to_contain_text("Bayes factor")
+
+
+def test_a_chapter_downloads_as_its_notebook(browser):
+    with visit(browser, PAGES[1]) as page:
+        page.get_by_label("Download this page").click()
+        with page.expect_download() as download:
+            page.click("a.btn-download-source-button")
+        assert download.value.suggested_filename == source(PAGES[1]).name
+        assert download.value.path().read_bytes() == source(PAGES[1]).read_bytes()

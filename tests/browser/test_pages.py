@@ -1,0 +1,123 @@
+"""What must hold on every page. Opening one also checks that it asks for nothing outside."""
+
+import re
+
+from axe_playwright_python.sync_playwright import Axe
+from book import HTML, PHONE, cells, set_dropdowns, source
+from playwright.sync_api import expect
+
+PRINTED_WIDTH = 657  # A4 less its margins, in CSS pixels.
+
+# Whatever sticks out of the article, or hides part of its content behind a scroll bar or an edge.
+CLIPPED = """() => {
+    const article = document.querySelector('.bd-article')
+    const edge = Math.min(innerWidth, article.getBoundingClientRect().right)
+    const boxes = '.bd-article :is(div, p, pre, table, img, figure, details, dt, mjx-math)'
+    return [...document.querySelectorAll(boxes)]
+        .filter(e => e.checkVisibility())
+        .filter(e => e.getBoundingClientRect().right > edge + 1
+            || getComputedStyle(e).overflowX != 'visible' && e.scrollWidth > e.clientWidth + 1)
+        .map(e => `${e.tagName}.${e.className}: ${e.textContent.trim().slice(0, 60)}`)
+}"""
+
+
+def each(page, selector, expression):
+    return page.eval_on_selector_all(
+        f".bd-article {selector}", f"all => all.map(e => {expression})"
+    )
+
+
+def serious_faults(page, rules=None):
+    options = {"resultTypes": ["violations"], "preload": False} | (
+        {"runOnly": rules} if rules else {}
+    )
+    # Formulas are MathJax's markup, and hold most of a chapter's elements.
+    context = {"include": [".bd-article"], "exclude": ["mjx-container"]}
+    found = Axe().run(page, context, options).response["violations"]
+    return [
+        (fault["id"], node["html"][:120], node["failureSummary"])
+        for fault in found
+        for node in fault["nodes"][:3]
+        if fault["impact"] in ("serious", "critical")
+    ]
+
+
+def test_all_math_renders(page):
+    assert each(page, ".math:not(:has(mjx-container))", "e.textContent") == []
+    # An unknown command is no error to MathJax, which prints its name in red.
+    assert each(page, ":is(merror, mtext[mathcolor=red])", "e.textContent") == []
+
+
+def test_no_markup_shows(page):
+    prose = page.evaluate(
+        """() => {
+            const article = document.querySelector('.bd-article').cloneNode(true)
+            article.querySelectorAll('pre, code, script, style, .math').forEach(e => e.remove())
+            return article.textContent
+        }"""
+    )
+    assert re.findall(r".{0,30}(?::::|<!--|-->|\$|\*\*\w|`|\]\(|\\[a-z]{2}).{0,30}", prose) == []
+    assert "<!--" not in page.inner_html(".bd-article")
+
+
+def test_every_figure_has_a_caption_and_alt_text(page, name):
+    stored = [out for cell in cells(name) for out in cell.get("outputs", [])]
+    images = each(
+        page,
+        "img",
+        "[e.alt, e.closest('figure')?.querySelector('.caption-text')?.textContent, e.naturalWidth]",
+    )
+    assert len(images) >= sum("image/png" in out.get("data", {}) for out in stored)
+    for alt, caption, width in images:
+        assert len(alt.split()) >= 6, alt
+        assert caption and caption != alt, alt
+        assert width > 0, alt
+
+
+def test_axe_finds_nothing_serious(page):
+    assert serious_faults(page) == []
+
+
+def test_dark_mode_is_legible(page):
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+    grounds = "[getComputedStyle(e).backgroundColor, getComputedStyle(e).filter].join()"
+    assert set(each(page, ":is(img, .card-plot)", grounds)) <= {"rgb(255, 255, 255),none"}
+    assert serious_faults(page, ["color-contrast"]) == []
+
+
+def test_a_phone_scrolls_only_inside_boxes_that_the_keyboard_reaches(page):
+    page.set_viewport_size(PHONE)
+    page.wait_for_function(
+        """() => [...document.querySelectorAll('.bd-article :is(div, pre, span.math)')].every(e =>
+            e.scrollWidth <= e.clientWidth || !/auto|scroll/.test(getComputedStyle(e).overflowX)
+            || e.tabIndex == 0)""",
+        timeout=10_000,
+    )
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    # The theme would let the article scroll as a whole, which is as bad.
+    for box in (".bd-article-container", ".bd-article"):
+        assert page.eval_on_selector(box, "e => e.scrollWidth - e.clientWidth") <= 0
+
+
+def test_print_shows_everything(page):
+    set_dropdowns(page, opened=False)
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    try:
+        page.set_viewport_size({"width": PRINTED_WIDTH, "height": 1000})
+        page.emulate_media(media="print")
+        assert page.evaluate(CLIPPED) == []
+        assert all(each(page, ":is(h1, img, pre, table, .fold-body)", "e.checkVisibility()"))
+        assert not any(each(page, ":is(.explorer, form)", "e.checkVisibility()"))
+        sizes = each(page, ":is(table, div.math mjx-math)", "getComputedStyle(e).fontSize")
+        assert [size for size in sizes if float(size.removesuffix("px")) < 7] == []
+    finally:
+        page.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert page.locator("article details[open]").count() == 0
+
+
+def test_the_download_is_the_source(page, name):
+    link = page.locator("a.btn-download-source-button")
+    assert link.evaluate("a => a.href").endswith(f"/_sources/{name}{source(name).suffix}")
+    downloaded = HTML / "_sources" / f"{name}{source(name).suffix}"
+    assert downloaded.read_bytes() == source(name).read_bytes()

@@ -1,0 +1,203 @@
+"""The site's Sphinx extension, on small books built with the real _config.yml."""
+
+import base64
+import io
+import shutil
+import subprocess
+import sys
+from decimal import Decimal
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+from hypothesis import given
+from hypothesis import strategies as st
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+from PIL import Image
+
+import bayeslib as bl
+
+ROOT = Path(__file__).parents[2]
+sys.path.append(str(ROOT / "docs/_ext"))
+
+from booksite.answers import accepted_range  # noqa: E402
+from booksite.explorers.tables import parse_table, read_tables  # noqa: E402
+from booksite.explorers.views import VIEWS  # noqa: E402
+from booksite.explorers.widget import render  # noqa: E402
+
+HINT = "<!-- hint: Is $a < b$ in `zebra`? -->"
+CHOICES = "- **A.** One.\n- **B.** Two.\n\n"
+
+
+def answer(text, **metadata):
+    output = new_output("stream", name="stdout", text=text)
+    return new_code_cell("print(x)", outputs=[output], metadata={"tags": ["answer"], **metadata})
+
+
+def exercise(body, *solution, option=":class: dropdown"):
+    return [
+        f":::{{exercise}} Title\n:label: ex-LABEL\n\nQuestion.\n\n{body}\n:::",
+        f":::{{solution-start}} ex-LABEL\n{option}\n:::",
+        *solution,
+        "Working.\n\n:::{solution-end}\n:::",
+    ]
+
+
+def figure(caption, *tags):
+    png = io.BytesIO()
+    Image.new("RGB", (4, 4)).save(png, "png")
+    output = new_output("display_data", {"image/png": base64.b64encode(png.getvalue()).decode()})
+    metadata = {"tags": list(tags), "mystnb": {"figure": {"caption": caption}}}
+    return new_code_cell("plot()", outputs=[output], metadata=metadata)
+
+
+ERROR = new_output("error", ename="ValueError", evalue="no", traceback=["ValueError: no"])
+SOUND = {
+    "number": exercise(HINT, answer("-1,234.5\n", tolerance=2)),
+    "choice": exercise(f"{CHOICES}{HINT}\n<!-- correct: B -->"),
+    "open": exercise(""),
+    "comments": [
+        "## Mean 5<!--= giraffe -->\n\nIt is 0.5<!--= giraffe -->.\n\n<!-- given: 31415 -->",
+        figure("It is 2<!--= giraffe -->."),
+    ],
+    "links": ["[There](comments.ipynb#mean-5)"],
+    "never_run": [new_code_cell("raise SystemExit")],
+}
+FAULTY = {
+    "stored_error": ([new_code_cell("x", outputs=[ERROR])], "stored an error"),
+    "words": (exercise(HINT, answer("about 3\n")), "must print one number"),
+    "two_numbers": (exercise(HINT, answer("3\n4\n")), "must print one number"),
+    "nan": (exercise(HINT, answer("nan\n")), "must print one number"),
+    "keyed": (exercise(HINT, answer("3\n", tolerance={"3": 1})), "tolerance must be a number"),
+    "two_cells": (exercise(HINT, answer("3\n"), answer("4\n")), "exactly one cell"),
+    "hint_alone": (exercise(HINT), "exactly one cell"),
+    "no_key": (exercise(CHOICES), "exactly one cell"),
+    "no_hint": (exercise("", answer("3\n")), "exactly one 'hint:'"),
+    "no_such_choice": (exercise(f"{CHOICES}{HINT}\n<!-- correct: C -->"), "needs a choice"),
+    "same_letter": (exercise(CHOICES * 2), "two options A"),
+    "no_solution": (exercise("")[:1], "has no solution"),
+    "not_collapsed": (exercise("", option=""), "needs ':class: dropdown'"),
+    "stray_answer": ([answer("3\n")], "outside any solution"),
+    "comment_first": (["<!-- true: x --> Then *text*."], "begins with a comment"),
+    "open_comment": (["It is 3<!--= x."], "would show as text"),
+    "explorer_name": ([figure("Caption.", "explorer-cats")], "a name among"),
+    "no_page": (["[There](absent.ipynb)"], "target not found"),
+    "no_heading": (["[There](words.ipynb#absent)"], "local id not found"),
+    "no_anchor": (["[Here](#absent)"], "target not found"),
+    "not_a_page": (["[There](../README.md)"], "Unknown source document"),
+}
+
+
+def build(folder, pages):
+    shutil.copy(ROOT / "_config.yml", folder)
+    for part in ("docs/_ext", "docs/_static"):
+        shutil.copytree(ROOT / part, folder / part)
+    (folder / "lectures").mkdir()
+    for path in ("lectures/index.md", "README.md"):
+        (folder / path).write_text("# Welcome\n")
+    for name, parts in pages.items():
+        cells = [
+            new_markdown_cell(part.replace("LABEL", name.replace("_", "-")))
+            if isinstance(part, str)
+            else part
+            for part in ["# Title", *parts]
+        ]
+        notebook = new_notebook(cells=cells, metadata={"language_info": {"name": "python"}})
+        nbformat.write(notebook, folder / f"lectures/{name}.ipynb")
+    chapters = "".join(f"- file: lectures/{name}\n" for name in pages)
+    (folder / "_toc.yml").write_text(
+        f"format: jb-book\nroot: lectures/index\nchapters:\n{chapters}"
+    )
+    program = shutil.which("jupyter-book", path=Path(sys.executable).parent)
+    command = [program, "build", folder, "-W", "--keep-going"]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sound")
+    result = build(folder, SOUND)
+    assert result.returncode == 0, result.stderr
+    return folder / "_build/html"
+
+
+@pytest.fixture(scope="module")
+def failure(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("faulty"), {k: parts for k, (parts, _) in FAULTY.items()})
+
+
+def article(site, name):
+    markup = (site / f"lectures/{name}.html").read_text("utf-8")
+    return BeautifulSoup(markup, "html.parser").select_one("article")
+
+
+@pytest.mark.parametrize("name", FAULTY)
+def test_a_fault_fails_the_build_and_names_its_page(failure, name):
+    assert failure.returncode != 0
+    lines = [line for line in failure.stderr.splitlines() if f"{name}.ipynb:" in line]
+    assert any(FAULTY[name][1] in line for line in lines), failure.stderr
+
+
+def test_a_number_box_takes_its_range_from_the_answer_cell(site):
+    form = article(site, "number").select_one(".exercise form")
+    assert (form["data-low"], form["data-high"]) == ("-1236.5", "-1232.5")
+    assert form["data-hint"] == (
+        r'Is <span class="math inline">\(a &lt; b\)</span> in <code>zebra</code>?'
+    )
+
+
+def test_choices_become_radio_buttons_and_an_open_question_has_no_box(site):
+    page = article(site, "choice")
+    assert [(tag.input["value"], tag.get_text()) for tag in page.select("fieldset label")] == [
+        ("A", "A. One."),
+        ("B", "B. Two."),
+    ]
+    assert page.form["data-correct"] == "B"
+    assert article(site, "open").form is None
+    assert "Working." in article(site, "open").select_one("details:not([open])").get_text()
+
+
+def test_comments_reach_neither_page_nor_search(site):
+    page = article(site, "comments")
+    assert page.select_one(".caption-text").get_text() == "It is 2."
+    assert "It is 0.5." in page.get_text()
+    index = (site / "searchindex.js").read_text("utf-8")
+    assert '"question"' in index
+    for word in ("giraff", "31415", "zebra"):
+        assert word not in index + (site / "lectures/comments.html").read_text("utf-8")
+
+
+def test_a_link_to_a_notebook_heading_resolves(site):
+    assert article(site, "links").select_one("p a")["href"] == "comments.html#mean-5"
+
+
+@given(st.floats(-1e9, 1e9), st.sampled_from([".0f", ".2f", ",.1f", ".3e"]))
+def test_a_value_is_accepted_for_what_it_prints_and_the_next_digit_is_not(value, style):
+    printed = format(value, style)
+    low, high = accepted_range(printed)
+    assert low <= Decimal(value) <= high
+    shown = Decimal(printed.replace(",", ""))
+    assert high < shown + Decimal(1).scaleb(shown.as_tuple().exponent)
+
+
+def test_a_table_is_read_whole_or_refused():
+    table = pd.DataFrame({"a": 1, "b": range(99), "c": "x < y"}).set_index(["a", "b"])
+    assert parse_table(table.to_html(sparsify=False))[98] == {"a": "1", "b": "98", "c": "x < y"}
+    for markup in (table.to_html(), table.to_html(sparsify=False, max_rows=10)):
+        with pytest.raises(ValueError, match="shown whole"):
+            parse_table(markup)
+
+
+def test_an_explorer_with_a_missing_frame_is_refused():
+    tables = read_tables(ROOT / "docs/explorers.ipynb")
+    tables["steps"].pop()
+    with pytest.raises(ValueError, match="no frame for"):
+        render("steps", VIEWS["steps"](tables), "")
+
+
+def test_the_api_page_lists_every_public_name():
+    lines = (ROOT / "docs/api.md").read_text("utf-8").splitlines()
+    entries = [line.removesuffix("()") for line in lines if line.startswith(".. auto")]
+    assert {entry.split()[-1].rpartition(".")[2] for entry in entries} == set(bl.__all__)
