@@ -1,7 +1,6 @@
 """Print estimates with no more digits than their uncertainty supports."""
 
-import math
-
+import numpy as np
 import pandas as pd
 
 
@@ -16,8 +15,8 @@ def round_table(table: pd.DataFrame) -> pd.DataFrame:
     Returns
     -------
     pandas.DataFrame
-        The same table, with its decimals as text. Effective sample sizes are rounded to
-        two significant digits, Monte Carlo errors to two, and R-hat to two decimals.
+        The same table, with its decimals as text. Effective sample sizes and Monte Carlo
+        errors keep two significant digits, and R-hat two decimals.
 
     Examples
     --------
@@ -25,25 +24,25 @@ def round_table(table: pd.DataFrame) -> pd.DataFrame:
     >>> round_table(table)
         mean    sd
     0  54.18  0.95
-    1   -795   125
+    1   -800   120
     """
     if "sd" not in table.columns:
         raise ValueError(f"table needs a column 'sd'; it has {list(table.columns)}")
     shown = table.copy()
     for name in table.select_dtypes("number"):
-        label, values = str(name), table[name]
+        label, values = str(name), table[name].to_numpy(float)
         if label == "r_hat":
             shown[name] = [f"{value:.2f}" for value in values]
-        elif label.startswith("ess"):
-            shown[name] = [_to_scale(float(f"{value:.2g}"), 10) for value in values]
-        elif label.startswith("mcse"):
-            shown[name] = list(map(_to_scale, values, values))
-        elif values.dtype.kind == "f":
-            shown[name] = list(map(_to_scale, values, table["sd"]))
+        elif label.startswith(("ess", "mcse")):
+            shown[name] = _to_scale(values, values)
+        elif table[name].dtype.kind == "f":
+            shown[name] = _to_scale(values, table["sd"].to_numpy(float))
     return shown
 
 
-def _to_scale(value: float, scale: float) -> str:
-    if not 0 < scale < math.inf:
-        return f"{value:.6g}"
-    return f"{value:z.{max(0, 1 - math.floor(math.log10(scale)))}f}"
+def _to_scale(values: np.ndarray, scales: np.ndarray) -> list[str]:
+    with np.errstate(all="ignore"):
+        digits = np.nan_to_num(1 - np.floor(np.log10(scales)), nan=3, posinf=3, neginf=0)
+    rounded = np.round(values * 10**digits) / 10**digits
+    places = digits.clip(0).astype(int).tolist()
+    return [f"{value:z.{place}f}" for value, place in zip(rounded.tolist(), places, strict=True)]
