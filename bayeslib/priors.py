@@ -43,18 +43,18 @@ class Prior:
 
     def in_scipy(self) -> tuple[Any, tuple[float, ...]]:
         """Return SciPy's family and its arguments, which is far quicker than freezing them."""
-        match self.family, *self.parameters.values():
-            case "normal", mean, sd:
+        match self.family, list(self.parameters.values()):
+            case "normal", [mean, sd]:
                 return stats.norm, (mean, sd)
-            case "student_t", df, loc, scale:
+            case "student_t", [df, loc, scale]:
                 return stats.t, (df, loc, scale)
-            case "half_normal", scale:
+            case "half_normal", [scale]:
                 return stats.halfnorm, (0, scale)
-            case "exponential", rate:
+            case "exponential", [rate]:
                 return stats.expon, (0, 1 / rate)
-            case "gamma", shape, rate:
+            case "gamma", [shape, rate]:
                 return stats.gamma, (shape, 0, 1 / rate)
-            case "inv_gamma", shape, scale:
+            case "inv_gamma", [shape, scale]:
                 return stats.invgamma, (shape, 0, scale)
         raise ValueError(f"{self} is not the distribution of a single number")
 

@@ -102,14 +102,22 @@ def regress(
                 "It is used as given: check its location, scale and units.",
                 stacklevel=2,
             )
-        use_pymc, diverging = bool(others) or sampler == "pymc", None
-        if not use_pymc:
-            posterior = Posterior(model, statistics, progress=bar.update)
-            sampled, efficiency = posterior.sample(chains, draws, rng)
-            use_pymc = efficiency < HAND_OVER and sampler == "auto"
+        best, diverging = -1.0, None
+        if sampler != "pymc" and not others:
+            for whitened in [True, False] if model.effect_count > 1 else [True]:
+                # About two proposals and one draw of the coefficients for each draw that is kept.
+                bar.total = bar.n + 3 * chains * draws + 6000
+                posterior = Posterior(model, statistics, progress=bar.update, whitened=whitened)
+                attempt, efficiency = posterior.sample(chains, draws, rng)
+                if efficiency > best:
+                    sampled, best = attempt, efficiency
+                if best >= HAND_OVER:
+                    break
+        use_pymc = best < HAND_OVER and sampler != "numpy"
         if use_pymc:
-            from .pymc_model import sample
+            from .pymc_model import TUNE, sample
 
+            bar.total = bar.n + chains * (TUNE + draws)
             sampled, diverging = sample(model, statistics, alone, chains, draws, rng, bar.update)
 
     predictor = Predictor(model, sampled, statistics, seed=int(rng.integers(2**62)))

@@ -14,7 +14,7 @@ from ..tables import round_table
 from .design import NewRows
 from .export import to_datatree
 from .model import CENTERED, Model, centering
-from .predict import Predictor, describe
+from .predict import PRIOR, Predictor, describe
 from .prior_checks import marginal_prior, prior_draws
 
 if TYPE_CHECKING:
@@ -122,7 +122,7 @@ class Fit:
         groups, bounds = self._model.design.groups, tails(level)
         if groups is None:
             raise ValueError("This model has no grouping term, such as (1 | id).")
-        blocks = [describe(np.vstack(own), bounds) for own in self._predictor.own_effects()]
+        blocks = [describe(np.concatenate(own), bounds) for own in self._predictor.own_effects()]
         names = [groups.name, "term" if groups.name != "term" else "effect"]
         index = pd.MultiIndex.from_product([groups.labels, groups.names], names=names)
         return _table(np.vstack(blocks), level, index)
@@ -179,7 +179,7 @@ class Fit:
         rows, noisy = self._rows(new, kind, population)
         predictor, seed = self._predictor, self._seed(seed)
         if prior:
-            rng = np.random.default_rng([seed, 2])
+            rng = np.random.default_rng([seed, PRIOR])
             draws = prior_draws(self._model, len(predictor.draws.sigma), rng)
             predictor = Predictor(self._model, draws, None, seed)
         return predictor.simulate(rows, noisy, seed)

@@ -1,7 +1,8 @@
 """The posterior of σ, the sds and the correlations, and exact draws of the rest given those.
 
 A point holds log σ (unless σ is known), then the log sds and the inverse-tanh partial
-correlations of the effects of the whitened Z.
+correlations of the effects of the whitened Z. A tight prior on a reported sd can bend the
+posterior in those coordinates, so the reported effects can be used instead.
 """
 
 from collections.abc import Callable, Iterator
@@ -24,16 +25,19 @@ class Posterior:
         statistics: GroupStatistics | None,
         normals: np.ndarray | None = None,
         progress: Callable[[int], object] = lambda count: None,
+        whitened: bool = True,
     ) -> None:
         if normals is None:
             priors = model.coefficient_priors.values()
             normals = np.reshape([prior.in_scipy()[1] for prior in priors], (-1, 2))
         self.model, self.normals, self.progress = model, normals, progress
+        means, sds = normals.T
         self.likelihood: PlainLikelihood | GroupedLikelihood
         if statistics is None:
-            self.likelihood = PlainLikelihood(model, *normals.T)
+            self.likelihood = PlainLikelihood(model, means, sds)
         else:
-            self.likelihood = GroupedLikelihood(model, *normals.T, statistics)
+            self.likelihood = GroupedLikelihood(model, means, sds, statistics)
+        self.axes = np.eye(model.effect_count) if whitened else model.whitener
         self.to_frame = model.frame @ np.linalg.inv(model.whitener)
 
     def unpack(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -42,14 +46,15 @@ class Posterior:
         scales = np.exp(points[:, :count])
         sigma = scales[:, 0] if known is None else np.full(len(points), known)
         sds = scales[:, count - self.model.effect_count :]
-        return sigma, stacked_factor(sds, np.tanh(points[:, count:]))
+        return sigma, self.axes @ stacked_factor(sds, np.tanh(points[:, count:]))
 
-    def log_prior(self, sigma: np.ndarray, root: np.ndarray) -> np.ndarray:
+    def log_prior(self, points: np.ndarray, sigma: np.ndarray, root: np.ndarray) -> np.ndarray:
         """Return the prior density of σ and of the entries of Σ, up to a constant."""
         sds = sds_and_correlations(self.to_frame @ root)[0]
         scales = [sigma, *sds.T] if self.model.sigma is None else sds.T
         log_sds = np.log(sds).sum(axis=1)
-        log_det_cor = 2 * (np.log(root.diagonal(axis1=1, axis2=2)).sum(axis=1) - log_sds)
+        _, own_log_sds, log_cosh = self._split(points)
+        log_det_cor = 2 * (own_log_sds.sum(axis=1) - log_cosh.sum(axis=1) - log_sds)
         # Σ = diag(sds) Cor diag(sds) stretches volumes by the product of sds to the power q.
         total = (self.model.eta - 1) * log_det_cor - self.model.effect_count * log_sds
         for prior, values in zip(self.model.scale_priors.values(), scales, strict=True):
@@ -59,10 +64,9 @@ class Posterior:
 
     def log_jacobian(self, points: np.ndarray) -> np.ndarray:
         """Return the log of how much the map from a point to σ and Σ stretches volumes."""
-        size, count = self.model.effect_count, len(self.model.scale_priors)
-        powers = np.r_[np.ones(count - size), np.full(size, size + 1)]
-        cosh_powers = np.array([size - column for column, _ in pairs(size)])
-        return points[:, :count] @ powers - np.log(np.cosh(points[:, count:])) @ cosh_powers
+        size, (log_sigma, log_sds, log_cosh) = self.model.effect_count, self._split(points)
+        powers = np.array([size - column for column, _ in pairs(size)])
+        return log_sigma.sum(axis=1) + (size + 1) * log_sds.sum(axis=1) - log_cosh @ powers
 
     def log_density(self, points: np.ndarray) -> np.ndarray:
         """Return the posterior's log density, up to a constant."""
@@ -71,7 +75,7 @@ class Posterior:
         with np.errstate(all="ignore"):
             for batch in self._batches(points):
                 sigma, root = self.unpack(batch)
-                prior = self.log_prior(sigma, root) + self.log_jacobian(batch)
+                prior = self.log_prior(batch, sigma, root) + self.log_jacobian(batch)
                 parts.append(self.likelihood.integrate(sigma, root)[0] + prior)
         values = np.concatenate(parts)
         return np.where(np.isfinite(values), values, -np.inf)
@@ -86,13 +90,15 @@ class Posterior:
         beta = np.linalg.solve(self.model.contrasts, self.normals[:, 0])
         misfit = np.sqrt(np.mean((design.y - design.X @ beta) ** 2))
         small, large = np.log([self.likelihood.noise, max(misfit, response_spread(design))])
-        starts = [*product([small, large], repeat=count)]
-        starts += [(value,) * count for value in np.linspace(small, large, 4)[1:-1]]
+        corners = np.array([*product([small, large], repeat=count)])
+        starts = np.vstack([corners, np.linspace(corners[0], corners[-1], 4)[1:-1]])
         # A prior that is peaked away from zero can hold a mode of its own.
         for k, prior in enumerate(self.model.scale_priors.values()):
             if (peak := prior.parameters.get("loc", 0)) > 0:
-                unit = 1 if k < count - size else self.model.whitener.diagonal()[k - count]
-                starts += [(*s[:k], np.log(peak * unit), *s[k + 1 :]) for s in starts[: 2**count]]
+                unit = 1 if k < count - size else self.to_frame.diagonal()[k - count]
+                peaked = np.where(np.arange(count) == k, np.log(peak / unit), corners)
+                starts = np.vstack([starts, peaked])
+        starts[:, count - size :] -= np.log(np.linalg.norm(self.axes, axis=0))
         padded = np.pad(starts, [(0, 0), (0, len(pairs(size)))])
         return sampler.find_modes(self.log_density, padded)
 
@@ -106,6 +112,12 @@ class Posterior:
             coefficients = self.likelihood.integrate(*self.unpack(batch))[1]
             beta.append(coefficients(rng.standard_normal((len(self.normals), len(batch)))))
         return Draws(np.vstack(beta), *self.unpack(points)), efficiency
+
+    def _split(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the columns for log σ, for the log sds, and for -log √(1 - partial²)."""
+        end = len(self.model.scale_priors)
+        start = end - self.model.effect_count
+        return points[:, :start], points[:, start:end], np.log(np.cosh(points[:, end:]))
 
     def _batches(self, points: np.ndarray) -> Iterator[np.ndarray]:
         step = min(2500, 2_000_000 // (len(self.normals) + 1) ** 2 + 1)

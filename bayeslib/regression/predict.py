@@ -12,6 +12,8 @@ from .likelihood import GroupStatistics, centred, group_covariances, kernels, re
 from .model import Draws, Model
 
 BLOCK_SIZE = 250_000
+# Random streams, kept apart from each other and from the sampler's even under the same seed.
+SEEN, UNSEEN, NOISE, PRIOR = 1, 2, 3, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +39,7 @@ class Predictor:
         """Draw b for these groups, as effects × groups × draws; `seed` is for unseen groups."""
         draws, size, seen = self.draws, self.model.effect_count, codes < self.seen
         # Each group has its own stream, so its draws don't depend on which others are asked for.
-        seeds = [[self.seed, 0, c] if c < self.seen else [seed, 1, c] for c in codes.tolist()]
+        seeds = [[self.seed, SEEN, c] if c < self.seen else [seed, UNSEEN, c] for c in codes]
         shape = (2, size, len(draws.sigma))
         first, second = np.stack([np.random.default_rng(s).normal(size=shape) for s in seeds], 2)
         root = np.ascontiguousarray(draws.root.transpose(1, 2, 0))
@@ -81,7 +83,7 @@ class Predictor:
 
     def simulate(self, new: NewRows, noisy: bool, seed: int) -> np.ndarray:
         """Return joint draws for the rows, as draws × rows."""
-        rng = np.random.default_rng(seed)
+        rng = np.random.default_rng([seed, NOISE])
         result = np.full((len(new.X), len(self.draws.sigma)), np.nan)
         for rows, mu in self.means(new, seed):
             result[rows] = mu + self.draws.sigma * rng.standard_normal(mu.shape) if noisy else mu
@@ -96,7 +98,9 @@ class Predictor:
         independent of the others, and evenly spaced quantiles add less error than random noise.
         """
         count = len(self.draws.sigma)
-        noise = np.random.default_rng(seed).permutation(ndtri((np.arange(count) + 0.5) / count))
+        noise = np.random.default_rng([seed, NOISE]).permutation(
+            ndtri((np.arange(count) + 0.5) / count)
+        )
         root = np.linalg.inv(self.model.whitener) @ self.draws.root
         result = np.full((len(new.X), 4), np.nan)
         for rows, mu in self.means(new, None):

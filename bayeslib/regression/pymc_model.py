@@ -14,6 +14,7 @@ from .likelihood import GroupedLikelihood, GroupStatistics, group_covariances, k
 from .model import Draws, Model
 from .posterior import Posterior
 
+TUNE = 1000
 FAMILIES = {
     "normal": (pm.Normal, "mu", "sigma"),
     "student_t": (pm.StudentT, "nu", "mu", "sigma"),
@@ -178,7 +179,7 @@ def sample(
 
     tree = pm.sample(
         draws,
-        tune=1000,
+        tune=TUNE,
         chains=chains,
         cores=1,
         nuts_sampler="pymc",

@@ -60,7 +60,7 @@ def find_modes(log_density: LogDensity, starts: np.ndarray) -> Modes:
 
 def _derivatives(log_density: LogDensity, points: np.ndarray) -> tuple[np.ndarray, ...]:
     """Return the value, gradient and Hessian at each point, by central differences."""
-    size, h = points.shape[1], 1e-3
+    size, h = points.shape[1], 0.01
     i, j = np.array(list(combinations(range(size), 2)), dtype=int).reshape(-1, 2).T
     offsets = h * np.vstack([np.eye(size), np.eye(size)[i] + np.eye(size)[j]])
     stencil = points[:, None] + np.vstack([np.zeros(size), offsets, -offsets])
