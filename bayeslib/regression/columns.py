@@ -115,6 +115,7 @@ def plain(label: object) -> str:
     ('new york', '2')
     """
     text = " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
+    text = text if text.isprintable() else "".join(filter(str.isprintable, text))
     return text.removesuffix(".0").removesuffix(".") or text
 
 
@@ -166,34 +167,39 @@ def describe_text(name: str, column: pd.Series) -> str:
         remedy = "The header seems to be repeated there: remove that row."
     elif plain(value) in MISSING:
         remedy = "If that marks a missing value, say so when reading the file (na_values)."
-    elif re.fullmatch(r"[-+]?[\d.,'’\s]+", str(value)):
+    elif re.fullmatch(r"[-+]?[0-9.,'’\s]+", str(value)):
         remedy = "Give the decimal mark and the thousands separator when reading the file."
     else:
         remedy = "Leave nothing but numbers in it: no units, symbols or notes."
     row = (column == value).idxmax()
-    return f"{name!r} holds text, such as {listing([value])} in row {row} (from 0). {remedy}"
+    where = f"in row {row} (counting from 0)"
+    return f"{name!r} holds text, such as {listing([value])} {where}. {remedy}"
+
+
+def mostly(pattern: re.Pattern[str], column: pd.Series) -> bool:
+    """Tell whether most labels, apart from marks for a missing value, match `pattern`."""
+    labels = [str(x).strip() for x in column.cat.categories[:1000] if plain(x) not in MISSING]
+    return 2 * sum(bool(pattern.fullmatch(label)) for label in labels) > len(labels)
 
 
 def check_not_numbers(name: str, column: pd.Series) -> None:
     """Refuse to make categories of numbers or dates that arrived as text."""
     labels = [str(label).strip() for label in column.cat.categories[:1000]]
-    words = [label for label in labels if plain(label) not in MISSING]
     remedy = (
         f"If its values are categories, write C({name if name.isidentifier() else f'`{name}`'})."
     )
-    if 2 * sum(bool(DATE.fullmatch(label)) for label in words) > len(words):
+    if mostly(DATE, column):
         raise ValueError(
             f"{name!r} holds dates, such as {labels[0]!r}. Turn them into a number, such as the "
             f"days since the first. {remedy}"
         )
-    flag = {plain(label) for label in words} == {"true", "false"} and len(words) < len(labels)
-    if flag:
-        marker = listing(sorted(set(labels) - set(words)))
+    others = [label for label in labels if plain(label) not in ("true", "false")]
+    if others and len(labels) == len(others) + 2 and MISSING.issuperset(map(plain, others)):
         raise ValueError(
-            f"{name!r} holds {marker} beside True and False. If that marks a missing value, say so "
-            f"when reading the file (na_values). {remedy}"
+            f"{name!r} holds {listing(others)} beside True and False. If that marks a missing "
+            f"value, say so when reading the file (na_values). {remedy}"
         )
-    if 2 * sum(bool(NUMBER.fullmatch(label)) for label in words) > len(words):
+    if mostly(NUMBER, column):
         raise ValueError(f"{describe_text(name, column)} {remedy}")
     if len(column.cat.categories) > max(20, len(column) / 2):
         raise ValueError(
@@ -250,6 +256,6 @@ def check_no_totals(data: pd.DataFrame, row: int, y: np.ndarray) -> None:
             total = total or (counts[cell] == 1 and (is_mean or "total" in cell.lower()))
     if total:
         raise ValueError(
-            f"Row {row} (from 0), the last, seems to hold totals or averages of the rows above it. "
-            "Remove it."
+            f"Row {row} (counting from 0), the last, seems to hold totals or averages of the rows "
+            "above it. Remove it."
         )

@@ -24,6 +24,7 @@ MAX_COEFFICIENTS = 200
 MAX_GROUPS = 20_000
 MAX_COEFFICIENTS_TIMES_GROUPS = 300_000
 MAX_GROUP_EFFECTS = 3
+NOT_NORMAL = "For a response that is a category, use PyMC or Bambi."
 RESERVED = ("Intercept", "Intercept_centered", "sigma")
 
 
@@ -171,16 +172,16 @@ def _read(parts: Parts, data: pd.DataFrame, hint: str) -> pd.DataFrame:
     for name in names:
         column, questioned = frame[name], name in variables and name not in parts.declared
         if is_labels(column):
+            # The cell that made text of a column may be in a dropped row, such as one of units.
+            whole = column if len(column) == len(data) else pd.Series(tidy(data[name], True))
             if name == parts.response.expr:
-                raise ValueError(
-                    f"The response {columns.describe_text(name, column)} For a response that "
-                    "is a category, use PyMC or Bambi."
-                )
+                other = "" if columns.mostly(columns.NUMBER, whole) else f" {NOT_NORMAL}"
+                raise ValueError(f"The response {columns.describe_text(name, whole)}{other}")
             deliberate = is_labels(data[name])
             labels = column.cat.categories
             # A category column is taken at its word, unless it is a long list of text.
             if questioned and (not deliberate or (len(labels) > 20 and isinstance(labels[0], str))):
-                columns.check_not_numbers(name, column)
+                columns.check_not_numbers(name, whole)
             columns.check_labels(name, column, deliberate)
         elif questioned and column.dtype == float:
             columns.check_thousands(name, column.to_numpy())

@@ -302,7 +302,8 @@ def evaluate(
         inputs = ", ".join(f"{c} = {frame.at[rows[0], c]}" for c in columns_in(factor))
         raise ValueError(
             f"{name!r} is infinite or undefined in {len(rows):,} of the rows, first in row "
-            f"{rows[0]} (from 0), where {inputs}. Correct or remove those rows, or change the term."
+            f"{rows[0]} (counting from 0), where {inputs}. Correct or remove those rows, or "
+            "change the term."
         )
     return values
 

@@ -119,6 +119,12 @@ def test_few_numbers_as_text_are_no_categories_either():
     refused("rides ~ weekend", with_cell(BIKES, "weekend", "?"), "'?'", "na_values")
 
 
+def test_a_row_of_units_is_shown_even_if_a_blank_drops_it():
+    data = pd.concat([pd.DataFrame({"weight": ["kg"]}), PIGS.astype({"weight": str})])
+    with pytest.warns(UserWarning, match="dropped"):
+        refused(GROWTH, data, "'kg' in row 0")
+
+
 def test_categories_on_purpose():
     assert build_design("rides ~ C(year)", BIKES.astype({"year": str})).names[1:] == (
         "C(year)[T.2012]",
@@ -135,12 +141,12 @@ def test_dates_and_free_text_are_no_categories():
 @pytest.mark.parametrize(
     "formula", ["rides ~ holiday", "rides ~ C(holiday)", "rides ~ (1|holiday)"]
 )
-@pytest.mark.parametrize("twin", ["Yes", "yes ", " YES", "yes.", "ｙｅｓ"])
+@pytest.mark.parametrize("twin", ["Yes", "yes ", " YES", "yes.", "ｙｅｓ", "yes\u200b"])
 def test_labels_that_differ_in_case_or_spaces(formula, twin):
     data = with_cell(BIKES, "holiday", twin)
     for label in (twin, "yes"):
         refused(formula, data, "'holiday'", "case, spaces", repr(label))
-    with pytest.warns(UserWarning, match=f"{twin!r}.*kept apart"):
+    with pytest.warns(UserWarning, match=re.escape(repr(twin)) + ".*kept apart"):
         build_design(formula, data.astype({"holiday": "category"}))
 
 
