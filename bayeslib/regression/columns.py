@@ -136,19 +136,19 @@ def _why_missing(name: str, data: pd.DataFrame) -> str:
         return "It is in the index: call reset_index() first."
     if isinstance(data.columns, pd.MultiIndex):
         return "The header has several rows: give each column a single name."
-    if plain(name) in found:
-        return f"Did you mean {found[plain(name)]!r}? Case and spaces count."
 
     def holds_name(cell: object, separator: str) -> bool:
         return plain(name) in (plain(part).strip('"') for part in str(cell).split(separator))
 
     for separator in SEPARATORS:
-        if any(holds_name(header, separator) for header in data.columns):
+        if any(separator in str(x) and holds_name(x, separator) for x in data.columns):
             return f"The file seems to have {separator!r} as its separator: read it with that."
     top = data.head(20)
     cells = [*top.to_numpy().ravel(), *top.index.to_frame().to_numpy().ravel()]
     if any(holds_name(cell, separator) for cell in cells for separator in SEPARATORS):
         return "It stands lower down, as if the file had a title above its header: skip those rows."
+    if plain(name) in found:
+        return f"Did you mean {found[plain(name)]!r}? Case and spaces count."
     if near := difflib.get_close_matches(plain(name), found, n=1):
         return f"Did you mean {found[near[0]]!r}?"
     if all(NUMBER.fullmatch(header) for header in found):
