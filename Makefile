@@ -28,6 +28,9 @@ lint: uv
 browser: book
 	$(UV) run pytest tests/browser
 
+pdf: book
+	$(UV) run python docs/_ext/print_pdf.py
+
 mutation: uv
 	PYTHONPATH=tests $(UV) run python -m mutation
 
