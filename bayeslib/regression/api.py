@@ -102,18 +102,13 @@ def regress(
                 "It is used as given: check its location, scale and units.",
                 stacklevel=2,
             )
-        best, diverging = -1.0, None
-        if sampler != "pymc" and not others:
-            for whitened in [True, False] if model.effect_count > 1 else [True]:
-                # About two proposals and one draw of the coefficients for each draw that is kept.
-                bar.total = bar.n + 3 * chains * draws + 6000
-                posterior = Posterior(model, statistics, progress=bar.update, whitened=whitened)
-                attempt, efficiency = posterior.sample(chains, draws, rng)
-                if efficiency > best:
-                    sampled, best = attempt, efficiency
-                if best >= HAND_OVER:
-                    break
-        use_pymc = best < HAND_OVER and sampler != "numpy"
+        use_pymc, diverging = bool(others) or sampler == "pymc", None
+        if not use_pymc:
+            # About two proposals and one draw of the coefficients for each draw that is kept.
+            bar.total = bar.n + 3 * chains * draws + 6000
+            posterior = Posterior(model, statistics, progress=bar.update)
+            sampled, efficiency = posterior.sample(chains, draws, rng)
+            use_pymc = efficiency < HAND_OVER and sampler == "auto"
         if use_pymc:
             from .pymc_model import TUNE, sample
 

@@ -48,6 +48,11 @@ class Model:
         return len(self.whitener)
 
     @property
+    def is_orthogonalised(self) -> bool:
+        """Whether the sd and LKJ priors are on other effects than the reported ones."""
+        return not np.allclose(self.frame, np.eye(self.effect_count), rtol=0, atol=1e-12)
+
+    @property
     def eta(self) -> float:
         """The LKJ prior's parameter."""
         return next((prior.parameters["eta"] for prior in self.cor_priors.values()), 1.0)

@@ -1,11 +1,11 @@
 """The posterior of σ, the sds and the correlations, and exact draws of the rest given those.
 
 A point holds log σ (unless σ is known), then the log sds and the inverse-tanh partial
-correlations of the effects of the whitened Z. A tight prior on a reported sd can bend the
-posterior in those coordinates, so the reported effects can be used instead.
+correlations of the effects, either of the whitened Z or as they are reported.
 """
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from itertools import product
 
 import numpy as np
@@ -14,6 +14,9 @@ from . import sampler
 from .covariance import pairs, sds_and_correlations, stacked_factor
 from .likelihood import GroupedLikelihood, GroupStatistics, PlainLikelihood
 from .model import Draws, Model, response_spread
+
+# A run is good enough when this share of its draws is effective.
+GOOD_RUN = 0.7
 
 
 class Posterior:
@@ -25,7 +28,6 @@ class Posterior:
         statistics: GroupStatistics | None,
         normals: np.ndarray | None = None,
         progress: Callable[[int], object] = lambda count: None,
-        whitened: bool = True,
     ) -> None:
         if normals is None:
             priors = model.coefficient_priors.values()
@@ -37,7 +39,7 @@ class Posterior:
             self.likelihood = PlainLikelihood(model, means, sds)
         else:
             self.likelihood = GroupedLikelihood(model, means, sds, statistics)
-        self.axes = np.eye(model.effect_count) if whitened else model.whitener
+        self.axes = np.eye(model.effect_count)  # takes the sampled effects to the whitened ones
         self.to_frame = model.frame @ np.linalg.inv(model.whitener)
 
     def unpack(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -80,12 +82,10 @@ class Posterior:
         values = np.concatenate(parts)
         return np.where(np.isfinite(values), values, -np.inf)
 
-    def modes(self) -> sampler.Modes:
-        """Search from every mix of small and large scales, since conflict makes extra modes."""
+    def starts(self) -> np.ndarray:
+        """Return every mix of small and large scales, since a conflict makes extra modes."""
         design, size = self.model.design, self.model.effect_count
         count = len(self.model.scale_priors)
-        if not count:
-            return sampler.Modes(np.empty((1, 0)), np.empty((1, 0, 0)), np.zeros(1))
         # The residuals' size if the coefficients sat at their priors' means.
         beta = np.linalg.solve(self.model.contrasts, self.normals[:, 0])
         misfit = np.sqrt(np.mean((design.y - design.X @ beta) ** 2))
@@ -99,19 +99,47 @@ class Posterior:
                 peaked = np.where(np.arange(count) == k, np.log(peak / unit), corners)
                 starts = np.vstack([starts, peaked])
         starts[:, count - size :] -= np.log(np.linalg.norm(self.axes, axis=0))
-        padded = np.pad(starts, [(0, 0), (0, len(pairs(size)))])
-        return sampler.find_modes(self.log_density, padded)
+        return np.pad(starts, [(0, 0), (0, len(pairs(size)))])
 
-    def sample(self, chains: int, draws: int, rng: np.random.Generator) -> tuple[Draws, float]:
+    def best_mode(self) -> np.ndarray:
+        """Return the point of highest density."""
+        if not self.model.scale_priors:
+            return np.empty(0)
+        return sampler.find_modes(self.log_density, self.starts()).points[0]
+
+    def sample(
+        self, chains: int, draws: int, rng: np.random.Generator, enough: float = GOOD_RUN
+    ) -> tuple[Draws, float]:
         """Return draws, chain after chain, and roughly the share of them that is effective."""
-        points, efficiency = np.empty((chains * draws, 0)), 1.0
-        if self.model.scale_priors:
-            points, efficiency = sampler.sample(self.log_density, self.modes(), chains, draws, rng)
+        efficiency = 0.0
+        for view, points, share in self._runs(chains, draws, rng):
+            if share > efficiency:
+                best, kept, efficiency = view, points, share
+            if efficiency > enough:
+                break
         beta = []
-        for batch in self._batches(points):
-            coefficients = self.likelihood.integrate(*self.unpack(batch))[1]
+        for batch in self._batches(kept):
+            coefficients = self.likelihood.integrate(*best.unpack(batch))[1]
             beta.append(coefficients(rng.standard_normal((len(self.normals), len(batch)))))
-        return Draws(np.vstack(beta), *self.unpack(points)), efficiency
+        return Draws(np.vstack(beta), *best.unpack(kept)), efficiency
+
+    def _runs(
+        self, chains: int, draws: int, rng: np.random.Generator
+    ) -> Iterator[tuple["Posterior", np.ndarray, float]]:
+        """Yield runs of the sampler from cheap to costly, each with its coordinates."""
+        if not self.model.scale_priors:
+            yield self, np.empty((chains * draws, 0)), 1.0
+            return
+        views = [self]
+        # The data have a simple shape in the whitened effects, and typed priors in the reported
+        # ones. Either can dominate, so both get their turn.
+        if self.model.effect_count > 1 and not self.model.is_orthogonalised:
+            views.insert(0, copy(self))
+            views[0].axes = self.model.whitener
+        runs = [sampler.runs(view.log_density, view.starts(), chains, draws, rng) for view in views]
+        for _ in sampler.THINNINGS:
+            for view, run in zip(views, runs, strict=True):
+                yield view, *next(run)
 
     def _split(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the columns for log σ, for the log sds, and for -log √(1 - partial²)."""

@@ -26,10 +26,10 @@ def simulate(key: str, model: Model, count: int, rng: np.random.Generator) -> np
                 f"The prior {prior} on {key!r} is too wide to simulate from: its draws overflow. "
                 "Use a prior on the scale of the data, such as the default."
             )
-    above = law.sf(0) if key in model.scale_priors else 1
-    return np.maximum(
-        law.isf(above * rng.uniform(size=count)), 1e-150 if key in model.scale_priors else -np.inf
-    )
+    if key in model.coefficient_priors:
+        return law.rvs(count, random_state=rng)
+    # The floor stands in for draws that underflow to zero.
+    return np.maximum(law.isf(law.sf(0) * rng.uniform(size=count)), 1e-150)
 
 
 def _simulate_all(
@@ -58,9 +58,8 @@ def marginal_prior(name: str, model: Model, rng: np.random.Generator) -> Any:
     """Return a parameter's prior as a frozen distribution if SciPy has one, or else as draws."""
     count, design = 100_000, model.design
     sd_names, cor_names = covariance_names(design)
-    as_reported = np.allclose(model.frame, np.eye(model.effect_count), rtol=0, atol=1e-12)
     # Orthogonalising the columns leaves the last effect as it is.
-    if name in sd_names[:-1] + cor_names and not as_reported:
+    if name in sd_names[:-1] + cor_names and model.is_orthogonalised:
         defaults = build_model(design, {}, sigma=1)
         return defaults.reported(prior_draws(defaults, count, rng))[name]
     if name in cor_names:
@@ -89,7 +88,7 @@ def data_alone(
     """Draw each parameter under the default priors, with a fixed seed."""
     defaults = build_model(model.design, {}, model.sigma)
     posterior = Posterior(defaults, statistics, progress=progress)
-    draws = posterior.sample(1, 2000, np.random.default_rng(0))[0]
+    draws = posterior.sample(1, 2000, np.random.default_rng(0), enough=0.25)[0]
     named = defaults.reported(draws)
     if model.design.has_intercept:
         named[CENTERED] = draws.beta @ centering(model.design)[0]

@@ -147,7 +147,7 @@ def sample(
 
     # The stand-in's Normal posterior at its best mode gives starting values, and coordinates in
     # which NUTS meets no narrow ridges. Positive coefficients come first, and stay as they are.
-    sigma_0, root_0 = posterior.unpack(posterior.modes().points[[0] * (size + 1)])
+    sigma_0, root_0 = posterior.unpack(np.tile(posterior.best_mode(), (size + 1, 1)))
     spanned = likelihood.integrate(sigma_0, root_0)[1](np.eye(size, size + 1, 1))
     spanned = spanned @ model.contrasts.T
     order = np.argsort([not prior.is_positive for prior in priors], kind="stable")

@@ -4,7 +4,7 @@ Find the modes, fit a mixture of Student-t distributions around them, and propos
 Since no proposal depends on the chain, the density of all of them is evaluated at once.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -83,7 +83,7 @@ def _shadowed(points: np.ndarray, roots: np.ndarray, heights: np.ndarray) -> np.
 
 @dataclass(frozen=True)
 class Mixture:
-    """Student-t components. The last of each mode's is wide, and guards the tails."""
+    """Student-t components. Each mode has one wide one, which guards the tails."""
 
     weights: np.ndarray
     centres: np.ndarray
@@ -174,11 +174,11 @@ def _metropolis(log_weights: np.ndarray, rng: np.random.Generator) -> list[int]:
     return path
 
 
-def sample(
-    log_density: LogDensity, modes: Modes, chains: int, draws: int, rng: np.random.Generator
-) -> tuple[np.ndarray, float]:
-    """Return draws, chain after chain, and roughly the share of them that is effective."""
-    mixture = _first_mixture(modes, rng)
+def runs(
+    log_density: LogDensity, starts: np.ndarray, chains: int, draws: int, rng: np.random.Generator
+) -> Iterator[tuple[np.ndarray, float]]:
+    """Yield ever more thinned runs: draws, chain after chain, and roughly their effective share."""
+    mixture = _first_mixture(find_modes(log_density, starts), rng)
     for thinning in THINNINGS:
         mixture = _adapt(log_density, mixture, 500 * thinning, rng)
         kept, repeats = [], []
@@ -188,7 +188,4 @@ def sample(
             path = path[WARM_UP * thinning :: thinning]
             kept.append(points[path])
             repeats.append(np.sum(np.bincount(path) ** 2))
-        efficiency = draws / float(np.mean(repeats))
-        if efficiency > 0.7:
-            break
-    return np.vstack(kept), efficiency
+        yield np.vstack(kept), draws / float(np.mean(repeats))
