@@ -20,9 +20,9 @@ from .formula import (
 )
 from .rank import check_rank, factorise, fits_within_groups
 
-MAX_COEFFICIENTS = 200
+MAX_COEFFICIENTS = 150
 MAX_GROUPS = 20_000
-MAX_COEFFICIENTS_TIMES_GROUPS = 300_000
+MAX_COEFFICIENTS_TIMES_GROUPS = 200_000
 MAX_GROUP_EFFECTS = 3
 NOT_NORMAL = "For a response that is a category, use PyMC or Bambi."
 RESERVED = ("Intercept", "Intercept_centered", "sigma")
