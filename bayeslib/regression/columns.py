@@ -161,14 +161,16 @@ def describe_text(name: str, column: pd.Series) -> str:
     labels = column.cat.categories
     odd = labels[pd.to_numeric(labels.astype(str), errors="coerce").isna()]
     value = min(odd if len(odd) else labels, key=lambda x: bool(NUMBER.fullmatch(str(x))))
+    marks = "Give the decimal mark and the thousands separator when reading the file."
     if not len(odd):
-        remedy = "Convert it with pd.to_numeric."
+        # pd.to_numeric would take 1.229 for a little over one, whatever the file meant.
+        remedy = marks if any("." in str(x) for x in labels) else "Convert it with pd.to_numeric."
     elif plain(value) == plain(name):
         remedy = "The header seems to be repeated there: remove that row."
     elif plain(value) in MISSING:
         remedy = "If that marks a missing value, say so when reading the file (na_values)."
     elif re.fullmatch(r"[-+]?[0-9.,'’\s]+", str(value)):
-        remedy = "Give the decimal mark and the thousands separator when reading the file."
+        remedy = marks
     else:
         remedy = "Leave nothing but numbers in it: no units, symbols or notes."
     row = (column == value).idxmax()

@@ -75,6 +75,10 @@ SAME = {
         csv(GERMAN, sep=";", decimal=","),
         {"SEPARATOR": ";", "DECIMAL": ",", "THOUSANDS": "."},
     ),
+    "English thousands": (
+        csv(BIKES.assign(rides=BIKES.rides.map("{:,}".format))),
+        {"THOUSANDS": ","},
+    ),
     "a title": ("Rides\n\n" + CLEAN, {"SKIP_ROWS": 2}),
 }
 
@@ -90,6 +94,17 @@ REFUSED = {
     "semicolons and decimal commas": (csv(BIKES, sep=";", decimal=","), {}, "SEPARATOR"),
     "decimal commas": (csv(BIKES, sep=";", decimal=","), {"SEPARATOR": ";"}, "decimal mark"),
     "thousands points": (csv(GERMAN), {}, "thousands separator had been read as a decimal"),
+    "thousands points, undeclared": (
+        csv(GERMAN, sep=";", decimal=","),
+        {"SEPARATOR": ";", "DECIMAL": ","},
+        "thousands separator",
+    ),
+    "decimal points taken for thousands": (
+        csv(BIKES, sep=";"),
+        {"SEPARATOR": ";", "DECIMAL": ",", "THOUSANDS": "."},
+        "64.72625 cannot separate thousands",
+    ),
+    "decimal commas taken for thousands": (csv(BIKES, decimal=","), {"THOUSANDS": ","}, "64,72625"),
     "thousands commas": (csv(BIKES.assign(rides=BIKES.rides.map("{:,}".format))), {}, "thousands"),
     "a title": ("Rides\n" + CLEAN, {}, "SKIP_ROWS"),
     "a title from a spreadsheet": ("Rides,,,\n" + CLEAN, {}, "title above its header"),
