@@ -110,7 +110,7 @@ def regress(
             sampled, efficiency = posterior.sample(chains, draws, rng)
             use_pymc = efficiency < HAND_OVER and sampler == "auto"
         if use_pymc:
-            from .pymc_model import TUNE, sample
+            from .pymc_sampler import TUNE, sample
 
             bar.total = bar.n + chains * (TUNE + draws)
             sampled, diverging = sample(model, statistics, alone, chains, draws, rng, bar.update)

@@ -1,8 +1,8 @@
 """The likelihood of σ and Σ, once Normal coefficients and the group effects are integrated out.
 
 Both classes reduce the data to sufficient statistics. `integrate` takes many values of σ and of
-Σ's root at once. It returns their log likelihoods, up to a constant, and a function that turns
-standard Normal noise into draws of β given those values.
+Σ's root at once. It returns their log likelihoods, up to a constant that no prior affects, and a
+function that turns standard Normal noise into draws of β given those values.
 
 A sum of squares in β is kept as a block [A | c] that stands for |c - Aβ|², and is squared only
 after a change of coordinates has removed the large terms that would cancel.
@@ -136,6 +136,7 @@ class GroupedLikelihood:
         self.basis = _uncentering(model) @ change[:-1, :-1]
         self.within, self.between = statistics.within @ change, statistics.between @ change
         self.R = R
+        self.constant = np.log(abs(rough.diagonal()[:size] * sds)).sum()
 
         # Groups with the same R share their covariance, so a balanced study costs one group.
         _, first, kind, self.counts = np.unique(
@@ -156,7 +157,7 @@ class GroupedLikelihood:
     def integrate(self, sigma: np.ndarray, root: np.ndarray) -> Integral:
         relative = relative_covariance(sigma, root)
         sums = np.tile(self.fixed[0], (len(sigma), 1))
-        deviance = 2 * self.rows * np.log(sigma)
+        deviance = 2 * (self.rows * np.log(sigma) + self.constant)
         # With many coefficients the matrix products dominate, and they want longer batches.
         step = max(CACHE_SIZE // len(self.counts), min(sums.shape[1] // 8, 256), 4)
         for start in range(0, len(sigma), step):

@@ -101,11 +101,11 @@ class Posterior:
         starts[:, count - size :] -= np.log(np.linalg.norm(self.axes, axis=0))
         return np.pad(starts, [(0, 0), (0, len(pairs(size)))])
 
-    def best_mode(self) -> np.ndarray:
-        """Return the point of highest density."""
+    def modes(self) -> sampler.Modes:
+        """Return the local maxima that matter."""
         if not self.model.scale_priors:
-            return np.empty(0)
-        return sampler.find_modes(self.log_density, self.starts()).points[0]
+            return sampler.Modes(np.empty((1, 0)), np.empty((1, 0, 0)), np.zeros(1))
+        return sampler.find_modes(self.log_density, self.starts())
 
     def sample(
         self, chains: int, draws: int, rng: np.random.Generator, enough: float = GOOD_RUN

@@ -27,6 +27,11 @@ class Modes:
     roots: np.ndarray
     heights: np.ndarray
 
+    @property
+    def log_masses(self) -> np.ndarray:
+        """Laplace's estimate of the probability around each mode, up to a constant."""
+        return self.heights + np.linalg.slogdet(self.roots)[1]
+
 
 def find_modes(log_density: LogDensity, starts: np.ndarray) -> Modes:
     """Climb from all starts at once by Newton's method; keep modes within 20 of the best."""
@@ -132,7 +137,7 @@ class Mixture:
 
 def _first_mixture(modes: Modes, rng: np.random.Generator) -> Mixture:
     count, size = modes.points.shape
-    masses = softmax(modes.heights + np.linalg.slogdet(modes.roots)[1]) + 0.05
+    masses = softmax(modes.log_masses) + 0.05
     each = size + 2
     # Components start a little apart, so that refitting can lead them along a skewed posterior.
     nudges = rng.standard_normal((count, size + 1, size))

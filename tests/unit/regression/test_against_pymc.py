@@ -130,6 +130,19 @@ def test_other_families_on_coefficients_match_importance_sampling():
         assert_matches(fit.draws(name), weighted(row[weights > 0], weights[weights > 0]), name)
 
 
+@pytest.mark.filterwarnings("ignore:The prior")
+@pytest.mark.parametrize("scale", [1.1, 1.12])
+def test_nuts_finds_the_mode_that_matters_when_a_prior_conflicts(scale):
+    # Between these two scales nearly all of the probability moves from σ near 36 to σ near 5.
+    # It lies far above zero, where a half-Normal prior is a Normal one.
+    ours, theirs = (
+        bl.regress("weight ~ week", bl.load_pigs(), {"Intercept_centered": prior}, seed=1)
+        for prior in (bl.normal(0, scale), bl.half_normal(scale))
+    )
+    assert (theirs.sampler, theirs.problems) == ("pymc", [])
+    assert_agree(ours.draws("sigma"), theirs.draws("sigma"))
+
+
 def test_pymc_on_request_matches_the_closed_form_on_nearly_collinear_columns():
     data = simulate_groups([40]).assign(x=lambda d: d["x"] + 2000)
     fit = bl.regress("y ~ x * z", data, sigma=1.5, sampler="pymc", seed=1)

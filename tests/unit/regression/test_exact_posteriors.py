@@ -126,15 +126,15 @@ def test_sufficient_statistics_give_the_dense_normal_density(fixed, varying):
     data.loc[data["g"] == 3, "x"] = 2.0
     design = build_design(f"y ~ {fixed} + ({varying} | g)", data)
     model, Z = build_model(design, {}), design.groups.Z
-    posterior = Posterior(model, group_statistics(model))
-    size, rng = Z.shape[1], np.random.default_rng(0)
-    sigmas, roots = posterior.unpack(rng.normal(size=(6, 1 + size * (size + 1) // 2)))
-
-    X, (means, sds) = design.X @ np.linalg.inv(model.contrasts), posterior.normals.T
-    same, dense = np.equal.outer(*[design.groups.codes] * 2), []
-    for sigma, root in zip(sigmas, roots, strict=True):
-        loadings = Z @ np.linalg.solve(model.whitener, root)
+    X, size = design.X @ np.linalg.inv(model.contrasts), Z.shape[1]
+    same, rng = np.equal.outer(*[design.groups.codes] * 2), np.random.default_rng(0)
+    differences = []
+    for _ in range(6):
+        means, sds = normals = rng.uniform(0.1, 3, (2, X.shape[1]))
+        posterior = Posterior(model, group_statistics(model), normals.T)
+        sigma, root = posterior.unpack(rng.normal(size=(1, 1 + size * (size + 1) // 2)))
+        loadings = Z @ np.linalg.solve(model.whitener, root[0])
         covariance = X * sds**2 @ X.T + same * (loadings @ loadings.T) + sigma**2 * np.eye(len(X))
-        dense.append(stats.multivariate_normal.logpdf(design.y, X @ means, covariance))
-    reduced = posterior.likelihood.integrate(sigmas, roots)[0]
-    assert np.diff(reduced) == pytest.approx(np.diff(dense), abs=1e-7)
+        dense = stats.multivariate_normal.logpdf(design.y, X @ means, covariance)
+        differences.append(posterior.likelihood.integrate(sigma, root)[0] - dense)
+    assert np.ptp(differences) < 1e-7
