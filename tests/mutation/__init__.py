@@ -1,0 +1,1 @@
+"""Measure whether the book's checks can fail: ``make mutation``."""
