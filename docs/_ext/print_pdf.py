@@ -96,8 +96,10 @@ def print_book(browser: Browser, folder: Path) -> bytes:
         page.emulate_media(media="print")
         page.goto(joined.as_uri(), timeout=120_000)
         wait_for_math(page)
-        # A first printing finds the page on which each chapter starts.
+        # A first printing finds the page on which each chapter starts. It is quicker blank.
+        blank = page.add_style_tag(content=".book-page > * { visibility: hidden }")
         draft = PdfReader(io.BytesIO(page.pdf(format="A4")))
+        blank.evaluate("style => style.remove()")
         starts = {
             name.lstrip("/"): draft.get_destination_page_number(destination)
             for name, destination in draft.named_destinations.items()

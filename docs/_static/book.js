@@ -10,12 +10,17 @@
       return block && math.getBoundingClientRect().width > block.clientWidth;
     });
     for (const math of tooWide) math.classList.add("too-wide");
-    for (const box of all(".math")) {
-      if (box.scrollWidth > box.clientWidth) box.tabIndex = 0;
+    const boxes = [...all(".math")].map((box) => [box, box.scrollWidth > box.clientWidth]);
+    for (const [box, scrolls] of boxes) {
+      if (scrolls) box.tabIndex = 0;
       else box.removeAttribute("tabindex");
     }
   };
-  addEventListener("resize", reachWideMath);
+  let waiting;
+  addEventListener("resize", () => {
+    clearTimeout(waiting);
+    waiting = setTimeout(reachWideMath, 100);
+  });
   addEventListener("load", () => window.MathJax?.startup?.promise.then(reachWideMath));
   // What a dropdown reveals has not been measured yet, by the theme or by us.
   document.addEventListener("toggle", () => dispatchEvent(new Event("resize")), true);
@@ -27,12 +32,14 @@
     document.documentElement.dataset.theme = "light";
     opened = all("details:not([open])");
     for (const details of opened) details.open = true;
-    for (const wide of all("table, div.math mjx-math")) {
-      wide.style.width = "min-content";
-      const size = parseFloat(getComputedStyle(wide).fontSize);
-      wide.style.setProperty("--ems", wide.scrollWidth / size);
-      wide.style.removeProperty("width");
-    }
+    // All are measured before any is changed, so that the book is laid out only once.
+    const wide = [...all("table, div.math mjx-math")];
+    for (const each of wide) each.style.width = "min-content";
+    const ems = wide.map((each) => each.scrollWidth / parseFloat(getComputedStyle(each).fontSize));
+    wide.forEach((each, i) => {
+      each.style.setProperty("--ems", ems[i]);
+      each.style.removeProperty("width");
+    });
   });
   addEventListener("afterprint", () => {
     document.documentElement.dataset.theme = theme;

@@ -39,15 +39,16 @@ def page_tagged(tag):
 
 @contextmanager
 def visit(browser, name, **options):
-    """Open a page from the folder. It must ask for nothing outside, and log no error."""
+    """Open a page from the folder, offline. It must ask for nothing outside, and log no error."""
     faults = []
 
-    def block(route):
-        faults.append(f"outside request: {route.request.url}")
-        route.abort()
+    def note(request):
+        if not request.url.startswith((HTML.as_uri(), "blob:", "data:")):
+            faults.append(f"outside request: {request.url}")
 
     with browser.new_context(**{"viewport": DESKTOP, "reduced_motion": "reduce"} | options) as tab:
-        tab.route(lambda url: not url.startswith(HTML.as_uri()), block)
+        tab.set_offline(True)
+        tab.on("request", note)
         page = tab.new_page()
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("console", lambda line: line.type == "error" and faults.append(line.text))

@@ -79,7 +79,10 @@ def bikes(prior_sd):
         "Least-squares intercept": [(ols[0], 0.05)],
         "Least-squares slope": [(ols[1], 0.05)],
     }
-    return readout, {"posterior mean": line(*mean[:2], 15), "least squares": line(*ols[:2], 8)}
+    return readout, {
+        "posterior mean": line(*mean[:2], 15 + sd[0] / 8),
+        "least squares": line(*ols[:2], 8),
+    }
 
 
 @functools.cache

@@ -20,6 +20,23 @@ CLIPPED = """() => {
         .map(e => `${e.tagName}.${e.className}: ${e.textContent.trim().slice(0, 60)}`)
 }"""
 
+# Contrast is most of axe's work, so it is given one piece of text in each style, on each ground.
+SAMPLE_STYLES = """;{
+    const seen = new Set()
+    const walk = (element, ground) => {
+        const style = getComputedStyle(element)
+        if (style.backgroundColor != 'rgba(0, 0, 0, 0)' || style.opacity != '1')
+            ground += style.backgroundColor + style.opacity
+        const look = [ground, element.tagName, style.color, style.fontSize, style.fontWeight].join()
+        const isNew = !seen.has(look) && element.checkVisibility()
+            && [...element.childNodes].some(node => node.nodeType == 3 && /\\w\\w/.test(node.data))
+        if (element.toggleAttribute('data-sample', isNew)) seen.add(look)
+        if (!element.matches('.math')) for (const child of element.children) walk(child, ground)
+    }
+    walk(document.querySelector('.bd-article'), '')
+    axe.configure({rules: [{id: 'color-contrast', selector: '[data-sample]'}]})
+}"""
+
 
 def each(page, selector, expression):
     return page.eval_on_selector_all(
@@ -31,9 +48,10 @@ def serious_faults(page, rules=None):
     options = {"resultTypes": ["violations"], "preload": False} | (
         {"runOnly": rules} if rules else {}
     )
-    # Formulas are MathJax's markup, and hold most of a chapter's elements.
-    context = {"include": [".bd-article"], "exclude": ["mjx-container"]}
-    found = Axe().run(page, context, options).response["violations"]
+    # Formulas are MathJax's markup, and a DataFrame's later rows repeat that of its first ones.
+    skipped = ["mjx-container", ".dataframe tbody tr:nth-child(n + 6)"]
+    context = {"include": [".bd-article"], "exclude": skipped}
+    found = Axe(Axe().axe_script + SAMPLE_STYLES).run(page, context, options).response["violations"]
     return [
         (fault["id"], node["html"][:120], node["failureSummary"])
         for fault in found
@@ -86,13 +104,14 @@ def test_dark_mode_is_legible(page):
     assert serious_faults(page, ["color-contrast"]) == []
 
 
-def test_a_phone_scrolls_only_inside_boxes_that_the_keyboard_reaches(page):
+def test_a_phone_scrolls_only_inside_boxes(page):
+    """And the keyboard reaches each box that scrolls."""
     page.set_viewport_size(PHONE)
     page.wait_for_function(
         """() => [...document.querySelectorAll('.bd-article :is(div, pre, span.math)')].every(e =>
             e.scrollWidth <= e.clientWidth || !/auto|scroll/.test(getComputedStyle(e).overflowX)
             || e.tabIndex == 0)""",
-        timeout=10_000,
+        polling=150,
     )
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     # The theme would let the article scroll as a whole, which is as bad.

@@ -97,19 +97,20 @@ def tinder(tables: Tables) -> Explorer:
 
 def bikes(tables: Tables) -> Explorer:
     plot = Plot(
-        Axis("feels-like temperature (°F)", (44, 88), range(50, 90, 10)),
-        Axis("rides on a weekday", (0, 7200), range(0, 7200, 2000)),
+        Axis("feels-like temperature (°F)", (0, 90), range(0, 90, 20)),
+        Axis("rides on a weekday", (-2400, 7200), range(-2000, 7200, 2000)),
     )
     days = Series("weekdays", bl.COLORS["data"], width=4, opacity=0.45, points=True)
     least_squares = Series("least squares", bl.COLORS["reference"], DASHED)
     posterior = Series("posterior mean", bl.COLORS["posterior"])
     weekdays = bl.load_bikes().query("not weekend")
     ols = {row["term"]: row["estimate"] for row in tables["bikes-least-squares"]}
+    ols_line = plot.line(least_squares, number(ols["temp_feel"]), 0, number(ols["Intercept"]))
     frames: dict[Setting, Frame] = {}
     for prior_sd, rows in grouped(tables["bikes"], "prior sd", "term").items():
         intercept, slope = rows["Intercept"], rows["temp_feel"]
         frames[prior_sd,] = Frame(
-            [plot.line(posterior, number(slope["mean"]), 0, number(intercept["mean"]))],
+            [plot.line(posterior, number(slope["mean"]), 0, number(intercept["mean"])), ols_line],
             {
                 "Intercept, rides": f"{intercept['mean']} (sd {intercept['sd']})",
                 "Slope, rides per °F": f"{slope['mean']} (sd {slope['sd']})",
@@ -121,8 +122,7 @@ def bikes(tables: Tables) -> Explorer:
         "Weekday rides against temperature, with two fitted lines. The numbers follow the slider.",
         plot,
         legend=[days, least_squares, posterior],
-        background=plot.draw(days, weekdays.temp_feel, weekdays.rides)
-        + plot.line(least_squares, number(ols["temp_feel"]), 0, number(ols["Intercept"])),
+        background=plot.draw(days, weekdays.temp_feel, weekdays.rides),
         sliders=["Sd of the intercept’s Normal prior, centred on 7.5 rides"],
         presets={"Mean and sd of the lecture’s Gamma": ("2.74",), "Nearly flat": ("10,000",)},
         frames=frames,
@@ -136,9 +136,10 @@ def pigs(tables: Tables) -> Explorer:
     seen = Series("observed", "#222222", width=9, points=True)
     unseen = Series("held back", bl.COLORS["data"], width=7, opacity=0.45, points=True)
     lines = {
-        "own": Series("its own line", bl.COLORS["likelihood"], DOTTED),
-        "herd": Series("the herd’s line", bl.COLORS["prior"], DASHED),
+        # The solid line goes first, so that the broken ones show where they lie on it.
         "pooled": Series("partially pooled", bl.COLORS["posterior"]),
+        "herd": Series("the herd’s line", bl.COLORS["prior"], DASHED),
+        "own": Series("its own line", bl.COLORS["likelihood"], DOTTED),
     }
     week, weight = (np.array([number(row[c]) for row in tables["pig"]]) for c in ("week", "weight"))
     own = {row["weeks"]: row for row in tables["pig-own-line"]}
