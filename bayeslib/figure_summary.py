@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.collections import Collection, QuadMesh
+from matplotlib.collections import Collection, PathCollection, QuadMesh
 from matplotlib.colors import to_hex, to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
@@ -95,7 +95,7 @@ def _marks(artist: Any) -> Iterator[tuple[str, np.ndarray]]:
 
 def _collection_marks(artist: Any) -> Iterator[tuple[str, np.ndarray]]:
     paths = artist.get_paths()
-    if artist.get_offset_transform().contains_branch(artist.axes.transData):
+    if isinstance(artist, PathCollection):
         # A marker is known by the number of corners in its outline.
         kind, parts = f"points/{len(paths[0])}", list(np.asarray(artist.get_offsets()))
     else:

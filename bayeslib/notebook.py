@@ -57,8 +57,10 @@ def setup_notebook() -> None:
     pd.set_option("display.max_colwidth", 200)
     np.set_printoptions(legacy="1.25")  # 5.0, not np.float64(5.0)
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
-    # Neither notice matters here: PyMC compiles with Numba, and the font cache is built once.
-    for name in ("pytensor.configdefaults", "matplotlib.font_manager"):
+    # Early in warm-up, NUTS may try and reject a step so wild that it overflows.
+    warnings.filterwarnings("ignore", category=RuntimeWarning, module="pymc.step_methods.hmc")
+    # Notices of no consequence: no C++ compiler (PyMC uses Numba), a font cache, a list of names.
+    for name in ("pytensor.configdefaults", "matplotlib.font_manager", "pymc.sampling.forward"):
         logging.getLogger(name).setLevel(logging.ERROR)
 
 

@@ -51,7 +51,8 @@ def contents(outputs):
             found.append(dict(output.data))
             if "image/png" in output.data:
                 found[-1]["figure"] = output.metadata.get("image/png", {})
-    return found
+    # Whether a warning arrives before or after printed text is a matter of timing.
+    return sorted(found, key=lambda content: "stderr" not in content)
 
 
 def held_numbers(content, metadata):

@@ -15,6 +15,9 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbval.kernel import CURRENT_ENV_KERNEL_NAME, NbvalKernelspecManager
 
+# Progress bars, thread counts and the order of sets would each let two runs differ.
+STEADY = {"TQDM_DISABLE": "1", "OMP_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
+
 
 def refresh(path):
     notebook = nbformat.read(path, as_version=4)
@@ -30,7 +33,12 @@ def refresh(path):
         force_raise_errors=True,
         skip_cells_with_tag="",
         resources={"metadata": {"path": path.parent}},
-    ).execute(cleanup_kc=True, stderr=subprocess.DEVNULL, env=os.environ | {"TQDM_DISABLE": "1"})
+    ).execute(cleanup_kc=True, stderr=subprocess.DEVNULL, env=os.environ | STEADY)
+    # An error while a result is displayed leaves the cell's own status "ok".
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            if output.output_type == "error":
+                raise CellExecutionError.from_cell_and_msg(cell, output)
     notebook.metadata.language_info.pop("version", None)
     draft = path.with_name(f".{path.name}.new")
     try:

@@ -33,7 +33,7 @@ def drawing(
     ax.text(0.1, 0.1, note)
     ax.set_xticks([0, 1], [tick, "high"])
     ax.set(xlabel=label, ylim=(0, top))
-    ax.legend()
+    figure.legend()
     return output(figure)
 
 

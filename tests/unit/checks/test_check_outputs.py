@@ -92,6 +92,11 @@ def test_a_tolerance_never_covers_a_label():
     assert "must be exact" in problems(old, new, tolerance=5, **SAMPLED)
 
 
+def test_a_warning_may_arrive_before_or_after_printed_text():
+    outputs = [printed("1"), printed("Warning: blanks", "stderr")]
+    assert not compare_cell(new_code_cell("x", execution_count=1, outputs=outputs), outputs[::-1])
+
+
 def test_hidden_rows_other_words_and_new_warnings_fail():
     long = shown(pd.DataFrame({"x": range(500)}))
     assert "hides rows" in problems(long, long)

@@ -63,8 +63,9 @@ def test_each_failure_names_its_place_and_both_values(refreshed, tmp_path):
     assert len(pictures) == 2
 
 
-def test_a_failing_cell_fails_the_refresh_and_leaves_the_notebook_whole(tmp_path):
-    excused = new_code_cell("1 / 0", metadata={"tags": ["raises-exception", "skip-execution"]})
+@pytest.mark.parametrize("code", ["1 / 0", "class A:\n    _repr_html_ = lambda self: 1 / 0\nA()"])
+def test_a_failing_cell_fails_the_refresh_and_leaves_the_notebook_whole(tmp_path, code):
+    excused = new_code_cell(code, metadata={"tags": ["raises-exception", "skip-execution"]})
     path = write(tmp_path / "page.ipynb", new_code_cell("print(1)"), excused)
     before = path.read_bytes()
     result = subprocess.run([*REFRESH, path], capture_output=True, text=True)
