@@ -5,17 +5,15 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from . import columns
+from . import misreads
 from .columns import as_labels, complete_rows, is_labels, listing, tidy
+from .encoding import Encoder, evaluate, learn
 from .formula import (
     ELSEWHERE,
-    Encoder,
     Parts,
     backtick_hint,
     columns_in,
-    evaluate,
     factors_in,
-    learn,
     parse,
 )
 from .rank import check_rank, factorise, fits_within_groups
@@ -82,9 +80,9 @@ class Design:
         factors = factors_in(self.encoder.spec.formula, groups and groups.encoder.spec.formula)
         predictors = list(dict.fromkeys(name for f in factors for name in columns_in(f)))
         names = predictors + ([groups.name] if groups else [])
-        columns.require_columns(new, predictors)
+        misreads.require_columns(new, predictors)
         hint = "Give each row's group in a column of that name, or ask for population=True."
-        columns.require_columns(new, names, hint)
+        misreads.require_columns(new, names, hint)
         labels = [n for n in names if n not in predictors or self.dtypes[n] == "category"]
         frame = complete_rows(new, names, labels, "are predicted as NaN")
         complete = np.zeros(len(new), dtype=bool)
@@ -164,7 +162,7 @@ def _read(parts: Parts, data: pd.DataFrame, hint: str) -> pd.DataFrame:
     outcomes = columns_in(parts.response)
     variables = [*outcomes, *parts.predictors]
     names = list(dict.fromkeys(variables + ([parts.group] if parts.group else [])))
-    columns.require_columns(data, names, hint)
+    misreads.require_columns(data, names, hint)
     only_group = [name for name in names if name not in variables]
     frame = complete_rows(data, names, only_group, "were dropped")
     if frame.empty:
@@ -175,18 +173,18 @@ def _read(parts: Parts, data: pd.DataFrame, hint: str) -> pd.DataFrame:
             # The cell that made text of a column may be in a dropped row, such as one of units.
             whole = column if len(column) == len(data) else pd.Series(tidy(data[name], True))
             if name == parts.response.expr:
-                other = "" if columns.mostly(columns.NUMBER, whole) else f" {NOT_NORMAL}"
-                raise ValueError(f"The response {columns.describe_text(name, whole)}{other}")
+                other = "" if misreads.mostly(misreads.NUMBER, whole) else f" {NOT_NORMAL}"
+                raise ValueError(f"The response {misreads.describe_text(name, whole)}{other}")
             deliberate = is_labels(data[name])
             labels = column.cat.categories
             # A category column is taken at its word, unless it is a long list of text.
             if questioned and (not deliberate or (len(labels) > 20 and isinstance(labels[0], str))):
-                columns.check_not_numbers(name, whole)
-            columns.check_labels(name, column, deliberate)
+                misreads.check_not_numbers(name, whole)
+            misreads.check_labels(name, column, deliberate)
         elif questioned and column.dtype == float:
-            columns.check_thousands(name, column.to_numpy())
+            misreads.check_thousands(name, column.to_numpy())
     if outcomes and frame[outcomes[0]].dtype == float:
-        columns.check_no_totals(data, frame.index[-1], frame[outcomes[0]].to_numpy())
+        misreads.check_no_totals(data, frame.index[-1], frame[outcomes[0]].to_numpy())
     return frame
 
 
@@ -248,7 +246,7 @@ def _as_fitted(name: str, column: pd.Series, dtype: object) -> np.ndarray:
     values = tidy(column.astype(object))
     if not isinstance(values, np.ndarray):
         kind = "numbers" if dtype == np.float64 else "dates"
-        raise ValueError(f"The fit had {kind}, but {columns.describe_text(name, column)}")
+        raise ValueError(f"The fit had {kind}, but {misreads.describe_text(name, column)}")
     return values
 
 
@@ -258,12 +256,12 @@ def _match_groups(groups: Groups, given: pd.Categorical) -> np.ndarray:
     codes = np.array([known.get(label, -1) for label in given.categories], dtype=np.intp)
     is_new = codes < 0
     if is_new.any():
-        spellings = {columns.plain(label): label for label in known}
+        spellings = {misreads.plain(label): label for label in known}
         for label in given.categories[is_new]:
-            if columns.plain(label) in spellings:
+            if misreads.plain(label) in spellings:
                 raise ValueError(
                     f"The group {listing([label])} in {groups.name!r} differs from the fitted "
-                    f"{listing([spellings[columns.plain(label)]])} only in {columns.SLIPS}. "
+                    f"{listing([spellings[misreads.plain(label)]])} only in {misreads.SLIPS}. "
                     "Write it the same way or, for a new group, choose another label."
                 )
         codes[is_new] = len(known) + np.arange(is_new.sum())
