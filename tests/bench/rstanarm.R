@@ -5,7 +5,7 @@ grouped <- grepl("|", arguments[1], fixed = TRUE)
 data <- read.csv(arguments[2])
 
 whole_call <- function(iter) {
-  # Starting a second process costs more than it saves on a plain regression.
+  # A plain regression takes under a second, so it stays in one process.
   fit <- (if (grouped) stan_lmer else stan_glm)(
     as.formula(arguments[1]), data = data,
     iter = iter, chains = 4, cores = if (grouped) 2 else 1, seed = 1, refresh = 0
