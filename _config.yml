@@ -63,7 +63,7 @@ sphinx:
     html_use_index: false
     html_domain_indices: false
     html_theme_options:
-      home_page_in_toc: true
+      home_page_in_toc: false
       search_bar_text: Search this book
       navbar_persistent: []
       footer_content_items: []

@@ -1,4 +1,4 @@
-// Keeps wide content within reach: by keyboard on screen, and whole on paper.
+// What the theme leaves undone: wide formulas, printing, the phone's menu and offline search.
 {
   const all = (selector) => document.querySelectorAll(`.bd-article :is(${selector})`);
 
@@ -44,6 +44,11 @@
   addEventListener("afterprint", () => {
     document.documentElement.dataset.theme = theme;
     for (const details of opened) details.open = false;
+  });
+
+  // On a phone, the theme leaves its menu open over the section that was chosen from it.
+  document.addEventListener("click", ({ target }) => {
+    target.closest("dialog a[href^='#']")?.closest("dialog").close();
   });
 
   // A page opened from a folder may not read its neighbours, so search lists titles alone there.

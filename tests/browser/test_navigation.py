@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import unquote, urljoin, urlsplit
 from urllib.request import url2pathname
 
-from book import HTML, PAGES, source, visit
+from book import HTML, PAGES, PHONE, source, visit
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
@@ -41,6 +41,17 @@ def test_no_link_is_broken(name):
 def test_the_folder_opens_at_the_welcome_page(browser):
     with visit(browser, "index", java_script_enabled=False) as page:
         page.wait_for_url(f"**/{PAGES[0]}.html")
+
+
+def test_a_phone_reaches_the_chapters_and_sections_by_its_menus(browser):
+    with visit(browser, PAGES[0], viewport=PHONE) as page:
+        page.locator("button.primary-toggle:visible").click()
+        page.click(f".bd-docs-nav a[href$='{Path(PAGES[1]).name}.html']", timeout=10_000)
+        page.wait_for_url(f"**/{PAGES[1]}.html")
+        page.locator("button.secondary-toggle:visible").click()
+        page.click("#pst-page-toc-nav a[href='#exercises']", timeout=10_000)
+        expect(page.locator("dialog[open]")).to_have_count(0)
+        expect(page.locator("#exercises > h2")).to_be_in_viewport()
 
 
 def test_search_finds_the_bayes_factor(browser):

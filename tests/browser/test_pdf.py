@@ -1,6 +1,7 @@
 """The PDF, read back. test_pages.py checks each page's print layout for clipping."""
 
 import io
+import unicodedata
 
 import pytest
 from book import HTML, PAGES, cells, print_pdf
@@ -13,7 +14,8 @@ def pdf(browser):
 
 
 def squeezed(text):
-    return "".join(text.split())
+    """Without spaces or ligatures, which the PDF sets in its own way."""
+    return "".join(unicodedata.normalize("NFKC", text).split())
 
 
 def test_the_contents_give_the_page_on_which_each_chapter_starts(pdf):
