@@ -99,6 +99,8 @@ def peers():
         for case, (problem, in_pymc) in cases.items():
             ours(*problem)
             runs = {"bayeslib": timed(partial(ours, *problem), 9), "PyMC": warm(in_pymc)}
+            if problem is not bikes:
+                runs["PyMC, non-centred"] = warm(partial(in_pymc, centred=False))
             if present["Bambi"] and problem is not many:
                 label = "Bambi, no correlation" if problem is pigs else "Bambi"
                 runs[label] = warm(partial(peer.bambi, *problem))

@@ -29,8 +29,8 @@ def pymc_plain(data, draws):
     return smallest_ess(tree, ["middle", "beta", "sigma"])
 
 
-def pymc_slopes(y, x, group, draws):
-    """Centred on each group's own coefficients, with the slope conditional on the intercept."""
+def pymc_slopes(y, x, group, draws, centred=True):
+    """The slope is conditional on the intercept. Which form samples faster depends on the data."""
     y, x = y.to_numpy(float), (x - x.mean()).to_numpy(float)
     codes, labels = pd.factorize(group)
     scales = [y.std(), y.std() / x.std()]
@@ -38,9 +38,15 @@ def pymc_slopes(y, x, group, draws):
         beta = pm.Normal("beta", [y.mean(), 0], [2.5 * scale for scale in scales])
         sd = pm.Exponential("sd", [1 / scale for scale in scales])
         rho, sigma = pm.Uniform("rho", -1, 1), pm.Exponential("sigma", 1 / y.std())
-        a = pm.Normal("a", beta[0], sd[0], size=len(labels))
+
+        def effect(name, mean, spread):
+            if centred:
+                return pm.Normal(name, mean, spread, shape=len(labels))
+            return mean + spread * pm.Normal(name, shape=len(labels))
+
+        a = effect("a", beta[0], sd[0])
         expected = beta[1] + rho * sd[1] / sd[0] * (a - beta[0])
-        b = pm.Normal("b", expected, sd[1] * pm.math.sqrt(1 - rho**2))
+        b = effect("b", expected, sd[1] * pm.math.sqrt(1 - rho**2))
         pm.Normal("y", a[codes] + b[codes] * x, sigma, observed=y)
         tree = pm.sample(draws, tune=draws, nuts_sampler="pymc", **SAMPLING)
     return smallest_ess(tree, ["beta", "sd", "rho", "sigma"])
