@@ -24,4 +24,5 @@ parts:
       - file: docs/api
       - file: docs/checking
       - file: docs/benchmarks
+      - file: docs/waits
       - file: docs/bibliography

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from arviz_base import from_dict
-from scipy import stats
 
 from .design import NewRows
 from .model import Model, covariance_names
@@ -71,8 +70,13 @@ def to_datatree(
     if predictive:
         sampled["posterior_predictive"] = {name: predictor.simulate(rows, True, predictor.seed + 1)}
     if log_likelihood:
-        mu = predictor.simulate(rows, False, 0)
-        sampled["log_likelihood"] = {name: stats.norm.logpdf(design.y, mu, draws.sigma[:, None])}
+        # The Normal's log density, in place: SciPy's makes several copies of draws × rows.
+        density, sigma = predictor.simulate(rows, False, 0), draws.sigma[:, None]
+        density -= design.y
+        density *= density
+        density *= -0.5 / sigma**2
+        density -= np.log(sigma * np.sqrt(2 * np.pi))
+        sampled["log_likelihood"] = {name: density}
     tree = {
         group: {key: v.reshape(chains, -1, *v.shape[1:]) for key, v in variables.items()}
         for group, variables in sampled.items()

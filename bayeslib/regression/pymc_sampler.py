@@ -6,6 +6,7 @@ starting values, and coordinates in which NUTS meets no narrow ridges. It change
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -72,8 +73,15 @@ def _starts(
     return [start for start in found if start.log_mass >= found[0].log_mass - 6]
 
 
-def _add_coefficients(model: Model, starts: list[Start]) -> tuple[Any, list[dict[str, Any]]]:
-    """Add β, and return it with its variables' values at each start.
+def _times(matrix: np.ndarray, vector: Any) -> Any:
+    """Multiply a vector, or each row of an array. Numba compiles this faster than it does `@`."""
+    return (matrix * vector[..., None, :]).sum(axis=-1)
+
+
+def _add_coefficients(
+    model: Model, starts: list[Start]
+) -> tuple[Callable[[Any], Any], list[dict[str, Any]]]:
+    """Add β's variables. Return β as a function of them, and their values at each start.
 
     A positive coefficient is a variable with its own prior, so that PyMC keeps it positive. The
     others are a linear function of those and of `free`, which is near a standard Normal.
@@ -82,17 +90,24 @@ def _add_coefficients(model: Model, starts: list[Start]) -> tuple[Any, list[dict
     order = np.argsort([not prior.is_positive for prior in priors], kind="stable")
     cut = sum(prior.is_positive for prior in priors)
     centre, lower = starts[0].centre[order], np.linalg.qr(starts[0].spread[order].T, mode="r").T
-    pull = lower[cut:, :cut] @ np.linalg.inv(lower[:cut, :cut])
+    pull = np.vstack([np.eye(cut), lower[cut:, :cut] @ np.linalg.inv(lower[:cut, :cut])])
+    offset = centre - pull @ centre[:cut]
 
-    parts, shift = [], centre[cut:]
-    if cut:
-        parts.append(pt.stack([add_variable(f"positive_{k}", priors[k]) for k in order[:cut]]))
-        shift = shift + pull @ (parts[0] - centre[:cut])
+    def mapped(matrix: np.ndarray, variables: Any) -> Any:
+        """Return `matrix` times the ordered contrasts, for PyMC's variables or for their draws."""
+        total = matrix @ offset
+        for k, column in zip(order, (matrix @ pull).T, strict=False):
+            total = total + column * variables[f"positive_{k}"][..., None]
+        if cut < len(priors):
+            total = total + _times(matrix @ lower[:, cut:], variables["free"])
+        return total
+
+    added = {f"positive_{k}": add_variable(f"positive_{k}", priors[k]) for k in order[:cut]}
     if cut < len(priors):
-        parts.append(shift + lower[cut:, cut:] @ pm.Flat("free", size=len(priors) - cut))
-        for position, k in enumerate(order[cut:]):
-            family, arguments = in_pymc(priors[k])
-            pm.Potential(f"prior_{k}", pm.logp(family.dist(**arguments), parts[-1][position]))
+        added["free"] = pm.Flat("free", size=len(priors) - cut)
+    for k, row in zip(order[cut:], np.eye(len(priors))[cut:], strict=True):
+        family, arguments = in_pymc(priors[k])
+        pm.Potential(f"prior_{k}", pm.logp(family.dist(**arguments), mapped(row[None], added)))
 
     values: list[dict[str, Any]] = []
     for start in starts:
@@ -101,12 +116,12 @@ def _add_coefficients(model: Model, starts: list[Start]) -> tuple[Any, list[dict
         if cut < len(priors):
             values[-1]["free"] = np.linalg.solve(lower, start.centre[order] - centre)[cut:]
     to_beta = np.linalg.inv(model.contrasts)[:, order]
-    return pm.Deterministic("beta", to_beta @ pt.concatenate(parts)), values
+    return partial(mapped, to_beta), values
 
 
 def _log_likelihood(posterior: Posterior, beta: Any, sigma: Any, root: Any) -> Any:
     likelihood = posterior.likelihood
-    gamma = np.linalg.inv(likelihood.basis) @ (beta - likelihood.origin)
+    gamma = _times(np.linalg.inv(likelihood.basis), beta - likelihood.origin)
     deviance = 2 * len(posterior.model.design.y) * pt.log(sigma)
     if not isinstance(likelihood, GroupedLikelihood):
         return -(deviance + (likelihood.squares + pt.sum(gamma**2)) / sigma**2) / 2
@@ -131,11 +146,11 @@ def sample(
     """Run NUTS; return its draws, chain after chain, and which of them diverged."""
     starts = _starts(model, statistics, alone)
     with pm.Model() as reduced:
-        beta, values = _add_coefficients(model, starts)
+        beta_of, values = _add_coefficients(model, starts)
         sigma, root = add_scales(model)
         if root is not None:
             pm.Deterministic("root", root)
-        pm.Potential("data", _log_likelihood(starts[0].posterior, beta, sigma, root))
+        pm.Potential("data", _log_likelihood(starts[0].posterior, beta_of(reduced), sigma, root))
     # Chains are spread over the modes, so that R-hat tells when more than one matters.
     initial = [start.scales | own for start, own in zip(starts, values, strict=True)]
     tree = pm.sample(
@@ -157,4 +172,4 @@ def sample(
     found = {name: v.values.reshape(count, *v.shape[2:]) for name, v in tree.posterior.items()}
     sigmas = found["sigma"] if model.sigma is None else np.full(count, model.sigma)
     roots = found.get("root", np.empty((count, 0, 0)))
-    return Draws(found["beta"], sigmas, roots), tree.sample_stats["diverging"].values
+    return Draws(beta_of(found), sigmas, roots), tree.sample_stats["diverging"].values

@@ -1,19 +1,17 @@
 """Where the built book and its sources are, and how a test opens one of its pages."""
 
 import os
-import sys
 from contextlib import contextmanager
 from pathlib import Path
 
 import nbformat
 import yaml
 
+import print_pdf
+
 ROOT = Path(__file__).parents[2]
 HTML = Path(os.environ.get("BOOK_HTML", ROOT / "_build/html")).resolve()
 DESKTOP, PHONE = {"width": 1280, "height": 900}, {"width": 390, "height": 844}
-
-sys.path.append(str(ROOT / "docs/_ext"))
-import print_pdf  # noqa: E402
 
 _toc = yaml.safe_load((ROOT / "_toc.yml").read_text("utf-8"))
 PAGES = [_toc["root"], *(entry["file"] for part in _toc["parts"] for entry in part["chapters"])]

@@ -105,5 +105,5 @@ def pigs(weeks):
     }
     curves = {name: line(*coefficients, 0.2) for name, coefficients in lines.items()}
     curves["partially pooled"] = line(*lines["partially pooled"], 2 * sd)
-    curves["observed"] = (lambda x: np.interp(x, pig.week, pig.weight)), 0.1
+    curves["seen"] = (lambda x: np.interp(x, pig.week, pig.weight)), 0.1
     return readout, curves

@@ -76,7 +76,7 @@ def assert_right(explorer, kind):
         )
         assert paths["area under posterior"][0].min() >= threshold - 0.001
     if kind == "pigs":
-        assert paths["observed"][0] == pytest.approx(range(1, int(labels[0]) + 1), abs=0.01)
+        assert paths["seen"][0] == pytest.approx(range(1, int(labels[0]) + 1), abs=0.01)
 
 
 def test_every_stop_of_every_slider_by_keyboard(explorer, kind):

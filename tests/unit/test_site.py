@@ -18,14 +18,12 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 from PIL import Image
 
 import bayeslib as bl
+from booksite.answers import accepted_range
+from booksite.explorers.tables import parse_table, read_tables
+from booksite.explorers.views import VIEWS
+from booksite.explorers.widget import render
 
 ROOT = Path(__file__).parents[2]
-sys.path.append(str(ROOT / "docs/_ext"))
-
-from booksite.answers import accepted_range  # noqa: E402
-from booksite.explorers.tables import parse_table, read_tables  # noqa: E402
-from booksite.explorers.views import VIEWS  # noqa: E402
-from booksite.explorers.widget import render  # noqa: E402
 
 HINT = "<!-- hint: Is $a < b$ in `zebra`? -->"
 CHOICES = "- **A.** One.\n- **B.** Two.\n\n"

@@ -97,7 +97,7 @@ def tinder(tables: Tables) -> Explorer:
 
 def bikes(tables: Tables) -> Explorer:
     plot = Plot(
-        Axis("feels-like temperature (°F)", (0, 90), range(0, 90, 20)),
+        Axis("felt temperature (°F)", (0, 90), range(0, 90, 20)),
         Axis("rides on a weekday", (-2400, 7200), range(-2000, 7200, 2000)),
     )
     days = Series("weekdays", bl.COLORS["data"], width=4, opacity=0.45, points=True)
@@ -133,8 +133,8 @@ def pigs(tables: Tables) -> Explorer:
     plot = Plot(
         Axis("week", (0.6, 9.4), range(1, 10)), Axis("weight (kg)", (15, 90), range(20, 90, 20))
     )
-    seen = Series("observed", "#222222", width=9, points=True)
-    unseen = Series("held back", bl.COLORS["data"], width=7, opacity=0.45, points=True)
+    seen = Series("seen", "#222222", width=9, points=True)
+    unseen = Series("hidden", bl.COLORS["data"], width=7, opacity=0.45, points=True)
     lines = {
         # The solid line goes first, so that the broken ones show where they lie on it.
         "pooled": Series("partially pooled", bl.COLORS["posterior"]),
