@@ -56,7 +56,7 @@ MISTAKES = [
     Mistake("rate for scale", 4, "bl.exponential(1 / 1000)", "bl.exponential(1000)"),
     Mistake("a term dropped from a PyMC mean", 5, "beta_1 * x_1 + beta_2 * x_2", "beta_1 * x_1"),
     Mistake("a prior's rate a little off", 5, "alpha=7.5, beta=1)", "alpha=7.5, beta=1.02)"),
-    Mistake("89% for 95% in ArviZ", 7, "ci_prob=0.95, ci_kind", "ci_prob=0.89, ci_kind"),
+    Mistake("89% for 95% in ArviZ", 2, "ci_prob=0.95, ci_kind", "ci_prob=0.89, ci_kind"),
     Mistake("a wrong Celsius formula", 6, "- 32) / 1.8)", "- 32) / 1.9)"),
     Mistake(
         "a dropped correlation",
