@@ -16,7 +16,7 @@ test: uv
 	$(UV) run pytest --nbval --doctest-modules --doctest-glob="*.md" -n 2
 
 lab: uv
-	$(UV) run --group lab jupyter lab lectures
+	$(UV) run --group lab jupyter lab --LabApp.default_url=/lab/tree/lectures
 
 refresh: uv
 	$(UV) run python tests/nbcheck/refresh.py $(NOTEBOOKS)
