@@ -16,7 +16,13 @@ from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbval.kernel import CURRENT_ENV_KERNEL_NAME, NbvalKernelspecManager
 
 # Progress bars, thread counts and the order of sets would each let two runs differ.
-STEADY = {"TQDM_DISABLE": "1", "OMP_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
+STEADY = {
+    "TQDM_DISABLE": "1",
+    "OMP_NUM_THREADS": "1",
+    "PYTHONHASHSEED": "0",
+    # With fast math, freshly compiled code and its cached copy round differently.
+    "PYTENSOR_FLAGS": f"{os.environ.get('PYTENSOR_FLAGS', '')},numba__fastmath=False".lstrip(","),
+}
 
 
 def refresh(path):
