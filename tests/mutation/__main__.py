@@ -14,6 +14,7 @@ import nbformat
 
 from . import stored
 from .mistakes import MISTAKES
+from .spreads import with_probes
 
 ROOT = Path(__file__).parents[2]
 OTHER_SEED = 1
@@ -39,13 +40,15 @@ def nbval(book, *arguments):
 
 def stored_trials(scratch):
     book, runs = copy_of_the_book(scratch / "unchanged"), scratch / "runs"
-    notebooks = sorted(book.glob("*/*.ipynb"))
+    notebooks = {path: nbformat.read(path, as_version=4) for path in sorted(book.glob("*/*.ipynb"))}
+    for path, notebook in notebooks.items():
+        nbformat.write(with_probes(notebook), path)
     result = nbval(book, "-n2", f"--sampling-seed={OTHER_SEED}", f"--record-run={runs}", *notebooks)
     if result.returncode:
         sys.exit(f"{result.stdout}\nThe book must pass before its mutants can mean anything.")
-    for path in notebooks:
+    for path, notebook in notebooks.items():
         run = json.loads((runs / f"{path.stem}.json").read_text())
-        for kind, what, caught in stored.trials(nbformat.read(path, as_version=4), run):
+        for kind, what, caught in stored.trials(notebook, run):
             yield kind, f"{path.name}, {what}", caught
 
 

@@ -9,6 +9,8 @@ from nbcheck.figures import LIMITS_FACTOR, figure_tolerance
 from nbcheck.outputs import compare_cell, contents, held_numbers
 from nbcheck.readings import is_sampled
 
+from .spreads import split_probes
+
 EXACT_FIGURE_SHIFT = 0.01
 
 
@@ -20,8 +22,9 @@ def trials(notebook, run):
             for kind, what, mutant in _output_mutants(cell):
                 caught = compare_cell(mutant, run["outputs"][str(index)])
                 yield kind, f"cell {index + 1}: {what}", bool(caught)
-        if (results := run["prose"].get(str(index))) is not None:
-            for kind, what, text in _prose_mutants(prose.prose_of(cell), results):
+        if recorded := run["prose"].get(str(index)):
+            results, sds = split_probes(prose.prose_of(cell), recorded)
+            for kind, what, text in _prose_mutants(prose.prose_of(cell), results, sds):
                 yield kind, f"cell {index + 1}: {what}", bool(prose.judge(text, results, given))
 
 
@@ -54,9 +57,12 @@ def _moved_values(reading, rule):
     number = reading.numeral
     if rule.kind == "bounds":
         return [number.value + 0.02] if reading.column == "r_hat" else [number.value * 4]
-    # A declared tolerance is no excuse where the table gives the posterior sd.
-    shift = 0.5 * reading.sd if reading.sd and rule.kind != "exact" else 2 * rule.tolerance
-    return _both_ways(number, shift)
+    return _both_ways(number, _shift(rule.tolerance, reading.sd))
+
+
+def _shift(tolerance, sd):
+    """Twice the tolerance, but never more than half the posterior sd, where that is known."""
+    return min(2 * tolerance, 0.5 * sd) if sd else 2 * tolerance
 
 
 def _both_ways(number, shift):
@@ -70,12 +76,13 @@ def _rewritten(text, number, value):
     return f"{text[: number.start]}{value:.{decimals}f}{text[number.end :]}"
 
 
-def _prose_mutants(text, results):
-    for check, (values, (within,)) in zip(prose.checks_in(text), results, strict=True):
+def _prose_mutants(text, results, sds):
+    for check, (values, (within,)), sd in zip(prose.checks_in(text), results, sds, strict=True):
+        kind = "sd" if sd else "declared" if within else "exact"
+        shift = _shift(within, sd)
         for number in check.literals(values):
-            for new in _both_ways(number, 2 * within * prose.scale_of(number, text)):
-                kind = "prose: declared" if within else "prose: exact"
-                yield kind, f"{number.text} to {new:g}", _rewritten(text, number, new)
+            for new in _both_ways(number, shift * prose.scale_of(number, text)):
+                yield f"prose: {kind}", f"{number.text} to {new:g}", _rewritten(text, number, new)
 
 
 def _figure_mutants(figure, metadata):
