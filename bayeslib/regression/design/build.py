@@ -1,7 +1,8 @@
 """From a formula and a table to the arrays of a regression, and the same for new rows."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from .columns import as_fitted, complete_rows, find_column, require_table
 from .encoding import Encoder, learn
-from .factors import MAX_COEFFICIENTS, Categories, Factor, Numbers
+from .factors import MAX_COEFFICIENTS, Factor
 from .formula import Formula, factors_in, parse
 from .groups import Grouping, build_grouping, require_distinct, shared_terms
 from .labels import as_labels, check_not_numbers, check_spelling, describe_text, is_labels
@@ -38,14 +39,13 @@ class Rows:
 
     def take(self, positions: np.ndarray | slice) -> "Rows":
         """Return some of the rows."""
-        return Rows(
-            self.X[positions],
-            self.offset[positions],
-            self.trials[positions],
-            tuple(Z[positions] for Z in self.Z),
-            tuple(codes[positions] for codes in self.codes),
-            self.complete[positions],
-        )
+        return self.apply(lambda array: array[positions])
+
+    def apply(self, change: Callable[[np.ndarray], np.ndarray]) -> "Rows":
+        """Make the same change to every array."""
+        X, offset, trials, complete = map(change, (self.X, self.offset, self.trials, self.complete))
+        Z, codes = tuple(map(change, self.Z)), tuple(map(change, self.codes))
+        return Rows(X, offset, trials, Z, codes, complete)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,69 +57,43 @@ class Design:
     """
 
     formula: str
-    y: np.ndarray
+    response: str
+    response_columns: tuple[str, ...]
     response_labels: tuple | None
+    transform: Transform | None
+    y: np.ndarray
     names: tuple[str, ...]
+    has_intercept: bool
     terms: dict[str, list[int]]
     rows: Rows
     groupings: tuple[Grouping, ...]
     positions: np.ndarray
+    index: pd.Index
     table: pd.DataFrame
+    predictors: tuple[str, ...]
     trials: str | None
+    has_offset: bool
     left_out: tuple[str, ...]
     parts: Formula = field(repr=False)
     encoder: Encoder = field(repr=False)
 
-    @property
-    def response(self) -> str:
-        return self.parts.response.name
-
-    @property
-    def response_columns(self) -> tuple[str, ...]:
-        return self.parts.response.columns
-
-    @property
-    def transform(self) -> Transform | None:
-        return transform_of(self.parts.response)
-
     @cached_property
     def log_jacobian(self) -> np.ndarray | None:
         """The log of |d response / d column| in each row, or None if there is no such slope."""
-        return log_jacobian(self.parts.response, self.table.reset_index(drop=True))
-
-    @property
-    def has_intercept(self) -> bool:
-        return () in self.parts.fixed
-
-    @property
-    def has_offset(self) -> bool:
-        return bool(self.parts.offsets)
-
-    @property
-    def index(self) -> pd.Index:
-        return self.table.index
-
-    @property
-    def predictors(self) -> tuple[str, ...]:
-        """The columns that fixed or varying terms read."""
-        return _columns(_predicting(self.parts))
+        return log_jacobian(self.parts.response, self.table)
 
     @cached_property
     def categorical(self) -> dict[str, pd.Index]:
         """The predictors that enter as categories, with their levels: the reference first."""
-        levels = {
-            name: as_labels(self.table[name]).categories
-            for name in self.predictors
-            if is_labels(self.table[name]) or self.table[name].dtype == bool
-        }
-        for factor in _predicting(self.parts):
-            if factor.declares_categories and isinstance(
-                c := factor.compute(self.table), Categories
-            ):
-                known = c.values.categories
-                is_other = [level != getattr(c.contrasts, "base", None) for level in known]
-                levels[factor.columns[0]] = known[np.argsort(is_other, kind="stable")]
-        return {name: levels[name] for name in self.predictors if name in levels}
+        coded = (name for name in self.predictors if self.table[name].dtype in ("category", bool))
+        levels = {name: as_labels(self.table[name]).categories for name in coded}
+        for encoder in (*(grouping.encoder for grouping in self.groupings), self.encoder):
+            for factor, known in encoder.levels.items():
+                if factor.is_c_of_column:
+                    reference = getattr(factor.memory[0]["contrasts"], "base", None)
+                    order = np.argsort([level != reference for level in known], kind="stable")
+                    levels[factor.columns[0]] = known[order]
+        return levels
 
     def shared_terms(self, k: int) -> np.ndarray:
         """Return S, such that grouping k's own coefficients are ``S @ beta + deviations``."""
@@ -129,37 +103,33 @@ class Design:
         """Encode new rows with the categories, means and knots of the fitted ones."""
         require_table("new", new)
         groupings = self.groupings if with_groups else ()
-        factors = self.encoder.factors + [f for g in groupings for f in g.encoder.factors]
-        trials = [] if self.trials is None else [self.trials]
-        values = dict.fromkeys([*_columns(factors + self.parts.offsets), *trials], "")
+        factors = self.parts.predictors if with_groups else factors_in(self.parts.fixed)
+        values = _columns([*factors, *self.parts.offsets], self.trials)
         hint = "Give each row's group in a column of that name, or ask for population=True."
-        hints = {name: hint for grouping in groupings for name in grouping.columns} | values
-        rows = new.reset_index(drop=True)
-        columns = {name: rows[find_column(new, name, hints[name])].rename(name) for name in hints}
-        frame, blanks = complete_rows(columns, "are predicted as NaN")
-        if blanks:
-            warn(blanks)
-        frame = frame if columns else rows[[]]
-        for name in values if len(frame) else ():
-            if is_labels(frame[name]) or frame[name].dtype != self.table[name].dtype:
-                frame[name] = as_fitted(frame[name], self.table[name].dtype)
-        complete = np.zeros(len(new), dtype=bool)
-        complete[frame.index] = True
+        hints = {name: hint for g in groupings for name in g.columns} | dict.fromkeys(values, "")
+        table = new.reset_index(drop=True)
+        columns = {name: table[find_column(new, name, hints[name])].rename(name) for name in hints}
+        frame, _ = complete_rows(columns, table.index, "are predicted as NaN")
+        if len(frame):
+            for name in values:
+                if is_labels(frame[name]) or frame[name].dtype != self.table[name].dtype:
+                    frame[name] = as_fitted(frame[name], self.table[name].dtype)
+            X = self.encoder.encode(frame)
+            Z = tuple(grouping.encoder.encode(frame) for grouping in groupings)
+            codes = tuple(grouping.codes(frame) for grouping in groupings)
+            rows = _rows(X, Z, codes, self.parts.offsets, self.trials, frame)
+        else:
+            rows = self.rows.take(slice(0))
+        if len(frame) == len(new) > 0:
+            return rows
 
-        def in_place(array: np.ndarray) -> np.ndarray:
-            if len(frame) == len(new):
-                return array
-            padded = np.zeros((len(new), *array.shape[1:]), array.dtype)
-            padded[complete] = array
-            return padded
+        def padded(array: np.ndarray) -> np.ndarray:
+            whole = np.zeros((len(new), *array.shape[1:]), array.dtype)
+            whole[frame.index] = array
+            return whole
 
-        return Rows(
-            in_place(self.encoder.encode(frame)),
-            *map(in_place, _offset_and_trials(self.parts.offsets, self.trials, frame)),
-            tuple(in_place(grouping.encoder.encode(frame)) for grouping in groupings),
-            tuple(in_place(grouping.codes(frame)) for grouping in groupings),
-            complete,
-        )
+        rows = rows.apply(padded)
+        return rows if with_groups else replace(rows, Z=(), codes=())
 
 
 def build_design(formula: str, data: pd.DataFrame, trials: str | None = None) -> Design:
@@ -173,15 +143,12 @@ def build_design(formula: str, data: pd.DataFrame, trials: str | None = None) ->
     (('Intercept', 'week'), (432, 2), 48)
     """
     require_table("data", data)
-    if trials is not None:
-        if not isinstance(trials, str):
-            raise TypeError(f"trials must be the name of a column, not {type(trials).__name__}")
-        trials = find_column(data, trials)
+    if not isinstance(trials, str | None):
+        raise TypeError(f"trials must be the name of a column, not {type(trials).__name__}")
+    trials = None if trials is None else find_column(data, trials)
     parts = parse(formula, data, trials)
     if len(parts.groups) > MAX_GROUPINGS:
-        raise ValueError(
-            f"There are {len(parts.groups)} grouping terms. The limit is {MAX_GROUPINGS}. {ELSEWHERE}"
-        )
+        raise ValueError(f"The limit is {MAX_GROUPINGS} grouping terms. {ELSEWHERE}")
     frame, left_out = _read(parts, data, trials)
     y, response_labels = read_response(parts.response, frame)
     built = [build_grouping(term, frame) for term in parts.groups]
@@ -191,86 +158,87 @@ def build_design(formula: str, data: pd.DataFrame, trials: str | None = None) ->
     groups = sum(len(grouping.labels) for grouping in groupings)
     limit = min(MAX_COEFFICIENTS, MAX_COEFFICIENTS_TIMES_GROUPS // max(groups, 1))
     beside = f" with {groups:,} groups" if limit < MAX_COEFFICIENTS else ""
-    advice = "Use fewer terms. Many labels suit a grouping term, (1 | g)."
-    encoder, X = learn(parts.fixed, frame, limit, f"The limit{beside} is {limit}. {advice}")
-
-    offset, counts = _offset_and_trials(parts.offsets, trials, frame)
-    positions = frame.index.to_numpy()
+    too_many = f"The limit{beside} is {limit}. Drop terms, or put many labels in a group: (1 | g)."
+    encoder, X, names, terms = learn(parts.fixed, frame, limit, too_many)
+    index = data.index[frame.index] if left_out else data.index
     return Design(
         formula=formula,
-        y=y,
+        response=parts.response.name,
+        response_columns=parts.response.columns,
         response_labels=response_labels,
-        names=encoder.names,
-        terms=encoder.terms,
-        rows=Rows(X, offset, counts, Z, codes, np.ones(len(y), dtype=bool)),
+        transform=transform_of(parts.response),
+        y=y,
+        names=names,
+        has_intercept=() in parts.fixed,
+        terms=terms,
+        rows=_rows(X, Z, codes, parts.offsets, trials, frame),
         groupings=groupings,
-        positions=positions,
-        table=frame.set_axis(data.index[positions] if left_out else data.index),
+        positions=frame.index.to_numpy(),
+        index=index,
+        table=frame.set_axis(index),
+        predictors=_columns(parts.predictors),
         trials=trials,
+        has_offset=bool(parts.offsets),
         left_out=left_out,
         parts=parts,
         encoder=encoder,
     )
 
 
-def _predicting(parts: Formula) -> list[Factor]:
-    return factors_in(parts.fixed + [term for group in parts.groups for term in group.varying])
+def _columns(factors: Iterable[Factor], trials: str | None = None) -> tuple[str, ...]:
+    columns = [column for factor in factors for column in factor.columns]
+    return tuple(dict.fromkeys(columns if trials is None else [*columns, trials]))
 
 
-def _columns(factors: Iterable[Factor]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(column for factor in factors for column in factor.columns))
-
-
-def _read(
-    parts: Formula, data: pd.DataFrame, trials: str | None
-) -> tuple[pd.DataFrame, tuple[str, ...]]:
+def _read(parts: Formula, data: pd.DataFrame, trials: str | None) -> tuple[pd.DataFrame, tuple]:
     """Return the rows of data in the columns in use, by position, and sentences on the others."""
-    factors = [parts.response, *_predicting(parts), *parts.offsets]
-    values = [*_columns(factors), *([] if trials is None else [trials])]
-    labels = _columns(factors_in(group.by for group in parts.groups))
-    rows = data.reset_index(drop=True)
-    columns = {name: rows[name] for name in (*values, *labels)}
-    left_out = []
-    if totals := summary_rows(data, [columns[name] for name in dict.fromkeys(values)]):
+    factors = [parts.response, *parts.predictors, *parts.offsets]
+    values, labels = _columns(factors, trials), _columns(factors_in(g.by for g in parts.groups))
+    table = data.reset_index(drop=True)
+    columns = {name: table[find_column(data, name)] for name in (*values, *labels)}
+    summaries = ""
+    if totals := summary_rows(data, [columns[name] for name in values]):
         columns = {name: column.drop(list(totals)) for name, column in columns.items()}
-        left_out.append(
-            f"Rows that hold totals or other summaries of the rest were left out: "
+        for name in values:
+            # A label such as "Total" under a column of numbers has made text of them all.
+            if table[name].iloc[list(totals)].isin(totals.values()).any():
+                with suppress(ValueError, TypeError):
+                    columns[name] = pd.to_numeric(columns[name])
+        summaries = (
+            "Rows that hold totals or other summaries of the rest were left out: "
             f"{listing(totals.values())}, at {listing(totals)} (counting from 0)."
         )
-    frame, blanks = complete_rows(columns, "were dropped")
-    left_out += [blanks] if blanks else []
-    for sentence in left_out:
-        warn(sentence)
-    if frame.empty:
+        warn(summaries)
+    frame, blanks = complete_rows(columns, table.index.drop(list(totals)), "were dropped")
+    if not len(frame):
         raise ValueError(f"Too few rows: none has a value in each of {listing(columns)}.")
-
     # Text is questioned where it stands bare or enters arithmetic, and not in C(x) or x == 'a'.
-    for name, column in frame.items():
-        if is_labels(column):
-            deliberate = is_labels(columns[name])
-            if any(factor.takes_as_number(name) for factor in factors) and not (
-                parts.response.columns == (name,) and len(column.cat.categories) == 2
-            ):
-                written = name if str(name).isidentifier() else f"`{name}`"
-                remedy = f"If its values are categories, write C({written})."
-                check_not_numbers(
-                    column, deliberate, "" if name in parts.response.columns else remedy
-                )
-            check_spelling(column, deliberate)
-    return frame, tuple(left_out)
+    questioned = {
+        name
+        for factor in factors
+        for i, name in enumerate(factor.columns)
+        if factor.code == "_0" or f"_number(_{i})" in factor.code
+    }
+    for name in (name for name in columns if is_labels(frame[name])):
+        if name in questioned:
+            check_not_numbers(frame[name], is_labels(columns[name]), name in parts.response.columns)
+        check_spelling(frame[name], is_labels(columns[name]))
+    return frame, tuple(filter(None, (summaries, blanks)))
 
 
-def _offset_and_trials(
-    offsets: list[Factor], trials: str | None, frame: pd.DataFrame
-) -> tuple[np.ndarray, np.ndarray]:
+def _rows(
+    X: np.ndarray, Z: tuple, codes: tuple, offsets: list, trials: str | None, frame: pd.DataFrame
+) -> Rows:
+    """Complete encoded rows with their offset and trials."""
+
     def numbers(factor: Factor) -> np.ndarray:
-        values = factor.evaluate(frame) if len(frame) else Numbers({"": np.empty(0)})
-        if isinstance(values, Categories):
-            raise ValueError(describe_text(pd.Series(values.values, frame.index, name=factor.name)))
-        if list(values.columns) != [""]:
+        values, *others = factor.evaluate(frame).values()
+        if is_labels(values):
+            raise ValueError(describe_text(pd.Series(values, frame.index, name=factor.name)))
+        if others:
             raise ValueError(f"{factor.name} must be one number a row.")
-        return values.columns[""].astype(float)
+        return values.astype(float)
 
     zeros, ones = np.broadcast_to(0.0, len(frame)), np.broadcast_to(1.0, len(frame))
     counts = ones if trials is None else numbers(Factor(trials, "I(_0)", (trials,)))
-    return sum(map(numbers, offsets), zeros), counts
+    return Rows(X, sum(map(numbers, offsets), zeros), counts, Z, codes, np.ones(len(frame), bool))

@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from .labels import as_labels, codes_among, describe_text, is_labels
-from .messages import listing
+from .messages import listing, warn
 
 NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal")
 DATES = ("datetime64", "datetime", "date", "timedelta64", "timedelta", "time", "period")
@@ -19,11 +19,10 @@ DATES = ("datetime64", "datetime", "date", "timedelta64", "timedelta", "time", "
 def require_table(name: str, table: object) -> None:
     """Raise unless the argument called `name` is a pandas DataFrame."""
     if not isinstance(table, pd.DataFrame):
-        kind = type(table)
         how = f"Convert it with pd.DataFrame({name}), or read a file with bl.read_table."
         if hasattr(table, "to_pandas"):
-            how = f"Convert this {kind.__module__.split('.')[0]} table with {name}.to_pandas()."
-        raise TypeError(f"{name} must be a pandas DataFrame, not {kind.__name__}. {how}")
+            how = f"It is another library's: convert it with {name}.to_pandas()."
+        raise TypeError(f"{name} must be a pandas DataFrame, not {type(table).__name__}. {how}")
 
 
 def find_column(data: pd.DataFrame, name: str, hint: str = "") -> str:
@@ -54,8 +53,8 @@ def _folded(name: object) -> str:
     return unicodedata.normalize("NFC", str(name)).strip().casefold()
 
 
-def complete_rows(columns: Mapping[str, pd.Series], fate: str) -> tuple[pd.DataFrame, str]:
-    """Tidy the rows that have no blank, and say in a sentence how many did, if any."""
+def complete_rows(columns: Mapping, index: pd.Index, fate: str) -> tuple[pd.DataFrame, str]:
+    """Tidy the rows that have no blank, and warn of the others in a sentence, which is returned."""
     blanks = {name: _blanks(column) for name, column in columns.items()}
     counts = {name: np.count_nonzero(blank) for name, blank in blanks.items()}
     sentence = ""
@@ -64,7 +63,10 @@ def complete_rows(columns: Mapping[str, pd.Series], fate: str) -> tuple[pd.DataF
         columns = {name: column[~lost] for name, column in columns.items()}
         where = ", ".join(f"{count:,} in {name!r}" for name, count in counts.items() if count)
         sentence = f"{lost.sum():,} of {len(lost):,} rows {fate} because of blank cells: {where}."
-    return pd.DataFrame({name: _tidy(c) for name, c in columns.items()}, copy=False), sentence
+        index = index[~lost]
+        warn(sentence)
+    tidy = {name: _tidy(column) for name, column in columns.items()}
+    return pd.DataFrame(tidy, index, copy=False), sentence
 
 
 def _blanks(column: pd.Series) -> np.ndarray:
@@ -94,23 +96,18 @@ def _tidy(column: pd.Series) -> pd.Series:
 
 def as_fitted(column: pd.Series, dtype: Any) -> pd.Series:
     """Store a tidy column of new rows as the fitted one was, so that it means the same."""
-    name = column.name
-    if column.dtype == dtype and not is_labels(column):
-        return column
+    name = str(column.name)
     if isinstance(dtype, pd.CategoricalDtype):
-        codes = codes_among(str(name), as_labels(column), dtype.categories)
-        return pd.Series(pd.Categorical.from_codes(codes, dtype=dtype), column.index, name=name)
+        codes = codes_among(name, as_labels(column), dtype.categories)
+        return pd.Series(pd.Categorical.from_codes(codes, dtype=dtype), column.index)
     column = _tidy(column.astype(object)) if is_labels(column) else column
-    if dtype.kind in "fiub":
-        if is_labels(column):
-            raise ValueError(f"The fit had numbers or True/False, but {describe_text(column)}")
-        if dtype.kind == "b" and column.dtype.kind in "fiu":
-            if not column.between(0, 1).all():
-                raise ValueError(f"{name!r} must be True, False, or a share between 0 and 1.")
-            return column.astype(bool) if column.isin([0, 1]).all() else column
-        if column.dtype.kind in "fiub":
-            return column.astype(float) if dtype.kind == "f" else column
-    elif column.dtype.kind == dtype.kind and hasattr(column.dtype, "tz") == hasattr(dtype, "tz"):
+    if dtype.kind in "fiub" and is_labels(column):
+        raise ValueError(f"The fit had numbers, but {describe_text(column)}")
+    if dtype.kind in "fiub" and column.dtype.kind in "fiub":
+        # Between False and True stands a share, as of the days that are weekends.
+        is_flag = dtype.kind == "b" and column.isin([0, 1]).all()
+        return column.astype(bool) if is_flag else column if dtype.kind in "iu" else column * 1.0
+    if column.dtype.kind == dtype.kind and hasattr(column.dtype, "tz") == hasattr(dtype, "tz"):
         return column.dt.tz_convert(dtype.tz) if hasattr(dtype, "tz") else column
     given = "text" if is_labels(column) else column.dtype
     raise ValueError(f"The fit had {dtype} in {name!r}, but the new rows have {given}. Convert it.")

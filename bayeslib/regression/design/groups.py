@@ -68,12 +68,9 @@ def build_grouping(term: GroupTerm, frame: pd.DataFrame) -> tuple[Grouping, np.n
         labels = pd.Index([":".join(map(str, part)) for part in parts])
         labels = labels if labels.is_unique else pd.Index([":".join(map(repr, p)) for p in parts])
     too_many = f"The limit is {MAX_GROUP_EFFECTS} effects for each group. {ELSEWHERE}"
-    encoder, Z = learn(term.varying, frame, MAX_GROUP_EFFECTS, too_many)
+    encoder, Z, names, _ = learn(term.varying, frame, MAX_GROUP_EFFECTS, too_many)
     labels = labels.rename(name)
-    grouping = Grouping(
-        name, labels, encoder.names, term.correlated, columns, encoder, levels, cells
-    )
-    return grouping, Z, codes
+    return Grouping(name, labels, names, term.correlated, columns, encoder, levels, cells), Z, codes
 
 
 def require_distinct(groupings: tuple[Grouping, ...], codes: tuple[np.ndarray, ...]) -> None:
@@ -101,22 +98,23 @@ def _match(column: pd.Series, known: pd.Index) -> np.ndarray:
     """Find labels among the known ones, and refuse a new one that may be known in another form."""
     given = as_labels(column)
     positions = positions_in(known, given.categories)
+    if known.dtype == given.categories.dtype == float:
+        # Either side may have been rounded to a float32.
+        short = [labels.astype(np.float32) for labels in (known, given.categories)]
+        rounded = positions_in(short[0], given.categories), positions_in(known, short[1])
+        positions = np.where(positions < 0, np.maximum(*rounded), positions)
     is_new = positions < 0
     forms = {form: label for label in known for form in _forms(label)} if is_new.any() else {}
-    for position, label in zip(np.flatnonzero(is_new), given.categories[is_new], strict=True):
+    for label in given.categories[is_new]:
         spelling, value = _forms(label)
         twin = forms.get(spelling, forms.get(value))
-        if isinstance(label, float) and isinstance(twin, float):
-            # They agree to six digits, as a float32 does with the number that it was made from.
-            alike = np.flatnonzero([_forms(other)[1] == value for other in known])
-            positions[position] = alike[0] if len(alike) == 1 else -1
-        elif spelling in forms or (value in forms and _type(label) != _type(twin)):
+        if spelling in forms or (value in forms and _type(label) != _type(twin)):
             raise ValueError(
                 f"The group {listing([label])} in {column.name!r} differs from the fitted "
                 f"{listing([twin])} in its spelling or type: {_type(label)} against {_type(twin)}. "
                 "Give a known group as it was fitted, and a new one a label unlike any other."
             )
-    positions[positions < 0] = len(known) + np.arange((positions < 0).sum())
+    positions[is_new] = len(known) + np.arange(is_new.sum())
     return positions[given.codes]
 
 
@@ -126,10 +124,9 @@ def _forms(label: Any) -> tuple[str, tuple]:
     if isinstance(label, times) or DATE.fullmatch(str(label).strip()):
         return plain(label), ("date",)
     try:
-        number = float(label)
+        return plain(label), ("number", float(label))
     except (TypeError, ValueError):
         return plain(label), ("text", label)
-    return plain(label), ("number", number if number.is_integer() else np.float32(number))
 
 
 def _type(label: Any) -> str:

@@ -21,7 +21,7 @@ SLIPS = "case, spaces, a final full stop or how they are stored"
 FEW = 12
 
 
-def is_labels(column: pd.Series) -> bool:
+def is_labels(column: pd.Series | pd.Categorical | np.ndarray) -> bool:
     """Tell whether a column is stored as categories, as text is once it is tidy."""
     return isinstance(column.dtype, pd.CategoricalDtype)
 
@@ -79,7 +79,7 @@ def describe_text(column: pd.Series) -> str:
     )
 
 
-def check_not_numbers(column: pd.Series, deliberate: bool, remedy: str = "") -> None:
+def check_not_numbers(column: pd.Series, deliberate: bool, is_response: bool) -> None:
     """Refuse to make categories of numbers or dates that arrived as text.
 
     A `deliberate` column came as categories, and is believed unless it is a long list of text.
@@ -87,6 +87,8 @@ def check_not_numbers(column: pd.Series, deliberate: bool, remedy: str = "") -> 
     labels = column.cat.categories
     if deliberate and not (len(labels) > 20 and isinstance(labels[0], str)):
         return
+    written = column.name if str(column.name).isidentifier() else f"`{column.name}`"
+    remedy = "" if is_response else f"If its values are categories, write C({written})."
     texts = [str(label).strip() for label in labels[:1000] if plain(label) not in MISSING]
     if 2 * sum(bool(DATE.fullmatch(text)) for text in texts) > len(texts):
         raise ValueError(

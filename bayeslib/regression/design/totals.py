@@ -2,16 +2,25 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
 
-TOTAL = r"(sub|grand)?totals?|totale|totaal|sum|summe|somme|suma|gesamt|overall|all"
-LEADING = re.compile(rf"\b({TOTAL}|means?|averages?|avg|mittelwert|moyenne)\b", re.IGNORECASE)
-# These are names too, as of a dog called Max, so they count only beside one of the above.
-OTHERS = r"s\.?d|sem?|std?\.? ?dev|std|standard|var|variance|median|min|max|m..imum|count|n"
-SUMMARY = re.compile(rf"{LEADING.pattern}|^\W*({OTHERS})\b", re.IGNORECASE)
+from .messages import warn
+
+TOTAL = r"(sub|grand)?total[se]?|totaal|s[uo]m|s[uo]mme|suma|gesamt|overall|all"
+MEAN = r"means?|averages?|avg|mittelwert|moyenne|overall|all"
+STATISTICS: dict[str, Callable] = {
+    TOTAL: np.sum,
+    MEAN: np.mean,
+    r"s\.?d|std?\.? ?dev\w*|std|deviation": lambda x: [x.std(ddof=1), x.std()],
+    r"s\.?e|sem|error": lambda x: x.std(ddof=1) / len(x) ** 0.5,
+    r"var|variance": lambda x: [x.var(ddof=1), x.var()],
+    r"median|min|max|minimum|maximum|[257][05]%": lambda x: np.quantile(x, np.arange(5) / 4),
+    r"count|n": len,
+}
+SUMMARY = re.compile(rf"\b({'|'.join(STATISTICS)})(?!\w)", re.IGNORECASE)
 # In a long table, labels are looked for in this many rows at each end.
 ENDS = 2500
 
@@ -24,58 +33,73 @@ def summary_rows(data: pd.DataFrame, used: Iterable[pd.Series]) -> dict[int, str
         if column.dtype.kind in "fiu" or column.dtype == object
     ]
     labelled = _labelled_rows(data)
-    plain = np.ones(len(data), dtype=bool)
-    plain[[row for rows in labelled.values() for row in rows]] = False
+    marked = np.unique([row for rows in labelled.values() for row in rows]).astype(int)
 
-    def sums_up(row: int) -> bool:
+    def sums_up(row: int, label: str) -> bool:
         """Try the rows without such a label, all other rows, and the block above, a subtotal's."""
-        position = np.arange(len(data))
-        start = position[:row][~plain[:row]].max(initial=-1)
-        bodies = (plain, position != row, (start < position) & (position < row))
-        return any(_agrees(columns, row, body) for body in bodies)
+        above = np.r_[: marked[marked < row].max(initial=-1) + 1, row : len(data)]
+        others = ([np.delete(c, skipped) for c in columns] for skipped in (marked, row, above))
+        return any(_agrees(label, [c[row] for c in columns], body) for body in others)
 
     # Where one row with a label is data, the label is a brand's or a rating's, and all are data.
-    found = {label: rows for label, rows in labelled.items() if all(map(sums_up, rows))}
-    if any(LEADING.search(label) for label in found):
-        return dict(sorted((row, label) for label, rows in found.items() for row in rows))
-    sums = (abs(c[-1]) > 3 * abs(c[0]) and _is_long_sum(c[-1], c[:-1]) for c in columns)
+    found = [label for label, rows in labelled.items() if all(sums_up(r, label) for r in rows)]
+    # Max and N are names too, so they count only beside a total or a mean.
+    if any(_says(label, TOTAL) or _says(label, MEAN) for label in found):
+        return dict(sorted((row, label) for label in found for row in labelled[label]))
+    for label, (row, *more) in labelled.items():
+        if _says(label, TOTAL) and not more and any(_towers(c, row) for c in columns):
+            warn(
+                f"The row {label!r}, at {row} (counting from 0), is far above the others but is "
+                "not their sum, so it was kept as data. If it holds totals, remove it."
+            )
+    # Without a label, it takes two exact sums in the last row.
+    sums = (_towers(c, -1) and np.isclose(c[-1], np.nansum(c[:-1]), 1e-9, 0) for c in columns)
     return {len(data) - 1: "no label"} if len(data) > 5 and sum(sums) > 1 else {}
 
 
+def _says(label: str, words: str) -> bool:
+    return bool(re.search(rf"\b({words})(?!\w)", label, re.IGNORECASE))
+
+
+def _towers(column: np.ndarray, row: int) -> bool:
+    """Tell whether a value is several times any other, and too long a number to match by chance."""
+    third = abs(column[row]) / 3
+    return third > 10 and third > abs(column[row - 1]) and (np.abs(column) >= third).sum() == 1
+
+
 def _labelled_rows(data: pd.DataFrame) -> dict[str, list[int]]:
-    rows = np.r_[: min(ENDS, len(data)), max(ENDS, len(data) - ENDS) : len(data)]
-    texts = [data.iloc[:, j] for j, dtype in enumerate(data.dtypes) if dtype.kind == "O"]
+    ends = data if len(data) <= 2 * ENDS else data.iloc[np.r_[:ENDS, -ENDS:0]]
+    texts = [ends.iloc[:, j] for j, dtype in enumerate(ends.dtypes) if dtype.kind == "O"]
     labelled = defaultdict(list)
-    for column in (*texts, *map(data.index.get_level_values, range(data.index.nlevels))):
-        if column.dtype.kind == "O":
-            cells = np.asarray(column.array[rows], dtype=object).tolist()
-            labels = set(filter(SUMMARY.search, {cell for cell in cells if isinstance(cell, str)}))
-            for row, cell in zip(rows.tolist(), cells, strict=True) if labels else ():
-                if isinstance(cell, str) and cell in labels:
-                    labelled[cell].append(row)
+    for column in (*texts, *map(ends.index.get_level_values, range(ends.index.nlevels))):
+        cells = np.asarray(column, dtype=object).tolist() if column.dtype.kind == "O" else []
+        labels = set(filter(SUMMARY.search, {cell for cell in cells if isinstance(cell, str)}))
+        for i, cell in enumerate(cells) if labels else ():
+            if isinstance(cell, str) and cell in labels:
+                labelled[cell].append(i if i < ENDS else i + len(data) - len(ends))
     return labelled
 
 
-def _agrees(columns: list[np.ndarray], row: int, body: np.ndarray) -> bool:
-    """Tell whether a row holds statistics of the `body` throughout, or an unmistakable sum."""
-    pairs = [(c[row], c[body & np.isfinite(c)]) for c in columns if np.isfinite(c[row])]
-    pairs = [(value, others) for value, others in pairs if len(others) > 1]
-    if any(_is_long_sum(value, others) for value, others in pairs):
-        return True
-    return bool(pairs) and all(_is_statistic(value, others) for value, others in pairs)
+def _agrees(label: str, values: list[float], body: list[np.ndarray]) -> bool:
+    """Tell whether a row holds the statistic of the `body` that its label names.
 
-
-def _is_long_sum(value: float, others: np.ndarray) -> bool:
-    """Tell whether `value` is the sum, to too many digits and of too many rows to be chance."""
-    exact = abs(value - np.nansum(others)) < 1e-6 * abs(value)
-    long = abs(value) >= 100 or value != round(value, 1)
-    return bool(exact and long and abs(value) > 3 * np.nanmax(np.abs(others)))
-
-
-def _is_statistic(value: float, others: np.ndarray) -> bool:
-    sd, n = others.std(ddof=1), len(others)
-    statistics = [others.sum(), others.mean(), sd, others.std(), sd**2, sd / n**0.5, n]
-    statistics += [others.min(), np.median(others), others.max()]
-    decimals = len(np.format_float_positional(value).partition(".")[2])
-    rounding = min(0.5 * 10.0**-decimals, 0.1 * sd)
-    return bool(np.isclose(statistics, value, rtol=1e-6, atol=rounding).any())
+    One column settles it if chance is no explanation. Otherwise, each must hold some statistic.
+    """
+    named, explained = False, True
+    for value, others in zip(values, (column[np.isfinite(column)] for column in body), strict=True):
+        if not np.isfinite(value) or len(others) < 2:
+            continue
+        rounding = 0.5 * 10.0 ** -len(np.format_float_positional(value).partition(".")[2])
+        slack = dict.fromkeys(STATISTICS, min(rounding, others.std() / 10))
+        # Each term of a sum may have been rounded.
+        slack[TOTAL] = min(rounding * len(others) ** 0.5, 1e-3 * abs(value))
+        matches = [
+            words
+            for words, statistic in STATISTICS.items()
+            if np.isclose(statistic(others), value, 1e-6, slack[words]).any()
+        ]
+        own = any(_says(label, words) for words in matches)
+        if own and rounding < 0.01 * others.std():
+            return True
+        named, explained = named or own, explained and bool(matches)
+    return named and explained

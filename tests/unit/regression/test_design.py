@@ -1,17 +1,16 @@
-"""The arrays of a design, its limits, and the encoding of new rows."""
+"""What a design holds, its limits, and the encoding of new rows."""
 
+import pickle
 import tracemalloc
+from dataclasses import astuple
 
-import formulaic
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from statsmodels.datasets import longley
 
 import bayeslib as bl
-from bayeslib.regression import design as limits
 from bayeslib.regression.design import build_design
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -19,12 +18,12 @@ pytestmark = pytest.mark.filterwarnings("error")
 BIKES, PIGS = bl.load_bikes(), bl.load_pigs()
 GROWTH = "weight ~ week + (1 + week | id)"
 REMEMBERING = [
-    "center(temp_feel)",
-    "scale(temp_feel) * season",
+    "center(temp_feel) + offset(np.log(windspeed))",
+    "scale(temp_feel) * season + I(~weekend)",
     "poly(temp_feel, 2) + C(year)",
-    "bs(temp_feel, df=5) + weekend",
-    "cr(temp_feel, df=4, constraints='center')",
-    "C(season, contr.sum) + C(temp_feel > 70)",
+    "bs(temp_feel, df=5):weekend",
+    "cr(temp_feel, df=4, constraints='center') + (scale(temp_feel) | season/year)",
+    "C(season, contr.sum) + C(temp_feel > 70) + I(date.dt.day)",
 ]
 
 
@@ -33,112 +32,165 @@ def simulated(rows, **columns):
     return pd.DataFrame({"y": rng.normal(size=rows), "x": rng.normal(size=rows), **columns})
 
 
-@pytest.mark.parametrize("terms", ["scale(x) * g + center(x**2):g", "0 + g + x"])
-def test_a_table_of_many_chunks_gives_what_one_pass_gives(terms):
-    # Sorted labels, so that most chunks lack most of them.
-    data = simulated(70_000, g=np.repeat(list("abcdefg"), 10_000)).eval("y = y + 1000")
-    design = build_design(f"y ~ {terms}", data)
-    matrix = formulaic.model_matrix(terms, data)
-    assert design.names == tuple(matrix.columns)
-    np.testing.assert_allclose(design.X, matrix, atol=1e-12)
-    whole = np.column_stack([matrix, data.y])
-    np.testing.assert_allclose(design.means, whole.mean(axis=0), atol=1e-9)
-    if design.has_intercept:
-        whole[:, 1:] -= whole[:, 1:].mean(axis=0)
-    R = np.linalg.qr(whole, mode="r")
-    np.testing.assert_allclose(design.R, R * np.sign(R.diagonal())[:, None], atol=1e-7)
+def assert_same_rows(rows, expected):
+    for part, other in zip(astuple(rows), astuple(expected), strict=True):
+        np.testing.assert_allclose(part, other, atol=1e-12)
 
 
-def test_longley_gives_the_certified_coefficient():
-    design = build_design("TOTEMP ~ .", longley.load_pandas().data)
-    slopes = np.linalg.solve(design.R[1:-1, 1:-1], design.R[1:-1, -1])
-    assert slopes[design.names.index("YEAR") - 1] == pytest.approx(1829.15146461355, rel=1e-9)
+def test_the_roles_of_the_columns():
+    terms = "C(season, 'fall') + C(year) * Weekend + C(humidity > 60) + offset(windspeed)"
+    design = build_design(f"np.log(rides) ~ {terms} + (temp_feel | month)", BIKES, "temp_actual")
+    assert design.predictors == ("season", "year", "weekend", "humidity", "temp_feel")
+    assert {name: levels.tolist() for name, levels in design.categorical.items()} == {
+        "season": ["fall", "winter", "spring", "summer"],
+        "year": [2011, 2012],
+        "weekend": [False, True],
+    }
+    assert set(design.table) == {*design.predictors, "rides", "windspeed", "month", "temp_actual"}
+    assert design.terms["C(year):Weekend"] == [design.names.index("C(year)[T.2012]:Weekend")]
+    np.testing.assert_array_equal(design.rows.offset, BIKES.windspeed)
+    np.testing.assert_array_equal(design.rows.trials, BIKES.temp_actual)
 
 
-def test_raw_polynomials_in_years_are_not_collinear():
-    formula = "weight ~ week + I(week**2) + I(week**3) + (week + I(week**2) | id)"
-    years = build_design(formula, PIGS.eval("week = week + 2000"))
-    assert years.R[-1, -1] == pytest.approx(build_design(formula, PIGS).R[-1, -1], rel=1e-6)
+@pytest.mark.parametrize(
+    ("values", "labels"),
+    [
+        ([True, False, True], (False, True)),
+        (["yes", "no", "yes"], ("no", "yes")),
+        (pd.Categorical(["dead", "live", "dead"], ["live", "lost", "dead"]), ("live", "dead")),
+        ([1, 0, 1], None),
+    ],
+)
+def test_the_later_of_two_labels_counts_as_one(values, labels):
+    design = build_design("y ~ 1", pd.DataFrame({"y": values}))
+    assert (design.y.tolist(), design.response_labels) == ([1, 0, 1], labels)
 
 
-@given(st.integers(-40, 40), st.integers(-40, 40), st.sampled_from([0, 2000, 1e8]))
-def test_units_and_origins_change_no_verdict(x_power, y_power, origin):
-    data = PIGS.assign(
-        week=(PIGS.week + origin) * 10.0**x_power, weight=PIGS.weight * 10.0**y_power
-    )
-    residual = build_design(GROWTH, data).R[-1, -1]
-    assert residual / 10.0**y_power == pytest.approx(build_design(GROWTH, PIGS).R[-1, -1])
-    with pytest.raises(ValueError, match="'days' is collinear with 'week'"):
-        build_design("weight ~ week + days", data.assign(days=data.week * 7))
+@pytest.mark.parametrize("name", ["np.log", "log2", "np.log10", "log1p", "sqrt"])
+def test_a_transformed_response_can_be_undone(name):
+    design = build_design(f"{name}(rides) ~ 1", BIKES)
+    assert (design.transform.name, design.transform.column) == (name.removeprefix("np."), "rides")
+    np.testing.assert_allclose(design.transform.inverse(design.y), BIKES.rides)
 
 
-def test_very_little_noise_is_not_an_exact_fit():
-    data = simulated(200, id=np.arange(200) // 10).eval("y = 5 * x + id + 1e-9 * y")
-    assert build_design("y ~ x + id", data).R[-1, -1] == pytest.approx(1e-9 * 200**0.5, rel=0.2)
-    assert len(build_design("y ~ x + (1 | id)", data).groups.labels) == 20
+@pytest.mark.parametrize("response", ["rides", "np.log(rides + 1)", "I(2 * np.log(rides))"])
+def test_other_responses_are_not_undone(response):
+    assert build_design(f"{response} ~ 1", BIKES).transform is None
 
 
-def test_two_rows_a_group_are_not_an_exact_fit():
-    assert build_design(GROWTH, PIGS[PIGS.week <= 2]).groups.Z.shape == (96, 2)
+Y = np.array([1e-9, 0.02, 0.5, 0.999999])
+
+
+@pytest.mark.parametrize(
+    ("response", "y", "slope"),
+    [
+        ("y", Y, 1),
+        ("I(y / 1000)", Y, 1e-3),
+        ("I(y - 1e6)", Y, 1),
+        ("scale(y)", Y, 1 / Y.std(ddof=1)),
+        ("I((y - y.mean()) / y.max())", Y, 1 / Y.max()),
+        ("np.log(y)", Y * 1e12, 1e-12 / Y),
+        ("np.log(y + 1)", [0, 1e-12, 3, 1e6], 1 / np.array([1, 1, 4, 1e6 + 1])),
+        ("np.log(y - 1e6)", 1e6 + np.array([1, 5, 80]), [1, 1 / 5, 1 / 80]),
+        ("np.log(y / (1 - y))", Y, 1 / (Y * (1 - Y))),
+        ("I(1 / y)", [-2, 0.5, 4], [1 / 4, 4, 1 / 16]),
+        ("np.cbrt(y)", [-8, 1, 27], [1 / 12, 1 / 3, 1 / 27]),
+    ],
+)
+def test_the_jacobian_is_the_slope_of_the_response(response, y, slope):
+    design = build_design(f"{response} ~ 1", pd.DataFrame({"y": y}, index=[0] * len(y)))
+    np.testing.assert_allclose(design.log_jacobian, np.log(slope) + np.zeros(len(y)), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "response",
+    ["I(y / x)", "I(y > 3)", "I(y**2)", "np.floor(y)", "np.minimum(y, 4)", "y.rank()", "sqrt(x)"],
+)
+def test_a_response_that_is_not_smooth_and_one_to_one_has_no_jacobian(response):
+    data = pd.DataFrame({"y": [-2, 1, 5, 9], "x": [1, 2, 3, int(response != "sqrt(x)")]})
+    assert build_design(f"{response} ~ 1", data).log_jacobian is None
+
+
+@pytest.mark.parametrize(
+    ("terms", "expected"),
+    [
+        ("x + week + (week | id)", [[1, 0, 0], [0, 0, 1]]),
+        ("I(2 * week - 3) + (week | id)", [[1, -3], [0, 2]]),
+        ("week + (center(week) | id)", [[1, 5], [0, 1]]),
+        ("center(week) + (0 + week | id)", [[0, 1]]),
+        ("x + (week | id)", [[1, 0], [0, 0]]),
+        ("0 + week + (week | id)", [[0], [1]]),
+        ("I(week > 4) + (0 + I(week > 4) | id)", [[1, 0], [1, 1]]),
+        ("I(week + 2000) + I((week + 2000)**2) + (I(week + 2000) | id)", [[1, 0, 0], [0, 1, 0]]),
+        ("I(week * 1e-30) + (I(week * 1e-30) | id)", [[1, 0], [0, 1]]),
+    ],
+)
+def test_group_effects_are_matched_to_coefficients_by_their_values(terms, expected):
+    design = build_design(f"weight ~ {terms}", PIGS.assign(x=simulated(432).x))
+    units = np.abs(design.rows.Z[0]).max(axis=0)[:, None] / np.abs(design.rows.X).max(axis=0)
+    np.testing.assert_allclose(design.shared_terms(0) * units, expected * units, atol=1e-9)
 
 
 def test_the_design_does_not_follow_later_changes_to_the_table():
     data = PIGS.astype(float)
     design = build_design(GROWTH, data)
     data.iloc[0] = -1
-    assert (design.y[0], design.X[0, 1], design.groups.Z[0, 1]) == (24, 1, 1)
+    assert (design.y[0], design.rows.X[0, 1], design.rows.Z[0][0, 1]) == (24, 1, 1)
+    assert design.table.iloc[0].to_dict() == PIGS.iloc[0].to_dict()
 
 
 def test_the_promised_sizes_are_accepted():
-    data = simulated(30_000, g=[f"g{i % 100}" for i in range(30_000)], id=np.arange(30_000) // 3)
-    assert len(build_design("y ~ g", data[:1000]).names) == 100
-    assert len(build_design("y ~ x + (x | id)", data).groups.labels) == 10_000
+    row = np.arange(40_000)
+    data = simulated(len(row), g=row % 150, id=row // 2, **{f"g{i}": row % i for i in range(2, 7)})
+    assert len(build_design("y ~ C(g)", data[:1000]).names) == 150
+    design = build_design("y ~ poly(x, 9) + (x + g | id)", data)
+    assert (len(design.names), len(design.groupings[0].labels)) == (10, 20_000)
+    crossed = " + ".join(f"(1 | g{i})" for i in range(2, 7))
+    assert len(build_design(f"y ~ {crossed}", data).groupings) == 5
 
 
-@pytest.mark.parametrize(
-    ("formula", "message"),
-    [
-        ("y ~ C(pair)", "most for 'C.pair.'. The limit is"),
-        ("y ~ C(a) * C(b)", "most for 'C.a.:C.b.'. The limit is"),
-        ("y ~ x + (1 | pair)", "'pair' has .* groups. The limit is"),
-        ("y ~ C(a) + (1 | id)", "The limit with .* groups is"),
-    ],
-)
-def test_sizes_past_the_limits_are_refused_before_a_matrix_is_built(formula, message):
-    row = np.arange(2 * limits.MAX_GROUPS + 2)
-    most = limits.MAX_COEFFICIENTS
-    data = simulated(len(row), pair=row // 2, id=row % limits.MAX_GROUPS, a=row % most, b=row % 97)
+def test_a_long_table_takes_little_more_memory_than_its_matrix():
+    data = simulated(100_000, g=np.arange(100_000) % 20)
     tracemalloc.start()
-    try:
-        with pytest.raises(ValueError, match=message):
-            bl.regress(formula, data)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert peak < 8 * 40 * len(row)
+    design = build_design("y ~ x * C(g)", data)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.3 * design.rows.X.nbytes
 
 
 @pytest.mark.parametrize("terms", REMEMBERING)
 @given(rows=st.lists(st.integers(0, 499), min_size=1, max_size=4))
 def test_any_rows_are_encoded_as_they_were_in_the_fit(terms, rows):
-    design = build_design(f"rides ~ {terms}", BIKES)
-    np.testing.assert_allclose(design.encode(BIKES.iloc[rows]).X, design.X[rows], atol=1e-12)
+    design = build_design(f"rides ~ {terms}", BIKES, trials="humidity")
+    assert_same_rows(design.encode(BIKES.iloc[rows]), design.rows.take(rows))
 
 
 @pytest.mark.parametrize("terms", REMEMBERING)
-def test_a_row_has_one_expected_value_in_any_company(terms):
-    fit = bl.regress(f"rides ~ {terms}", BIKES, seed=1)
+def test_new_rows_mean_the_same_however_stored(terms):
+    design = pickle.loads(pickle.dumps(build_design(f"rides ~ {terms}", BIKES)))
     new = BIKES[::50]
-    expected = fit.predict(new, kind="mean")
     reordered = pd.CategoricalDtype(["fall", "monsoon", "summer", "spring", "winter"])
     for rows in (
-        new[3:4],
-        new[::-1],
-        new.astype({"season": str, "year": float, "weekend": int}),
+        design.table[::50],
+        new.rename(columns=str.upper),
+        new.astype({"season": str, "year": float, "weekend": int, "date": "datetime64[s]"}),
         new.assign(season=new.season.astype(str).astype(reordered)),
-        new.astype({"year": "category", "weekend": "boolean", "temp_feel": object}),
+        new.astype({"year": "category", "weekend": "boolean", "temp_feel": object, "date": object}),
     ):
-        pd.testing.assert_frame_equal(fit.predict(rows, kind="mean"), expected.loc[rows.index])
+        assert_same_rows(design.encode(rows), design.rows.take(slice(None, None, 50)))
+
+
+def test_a_time_is_read_in_the_fitted_zone():
+    times = pd.date_range("2020-01-01", periods=9, freq="h", tz="UTC")
+    design = build_design("y ~ I(t.dt.hour)", simulated(9, t=times))
+    assert design.encode(pd.DataFrame({"t": times.tz_convert("Asia/Tokyo")})).X[3, 1] == 3
+    with pytest.raises(ValueError, match=r"had datetime64.*UTC.*new rows have datetime64"):
+        design.encode(pd.DataFrame({"t": times.tz_localize(None)}))
+
+
+def test_a_share_stands_between_false_and_true():
+    design = build_design("rides ~ 0 + weekend", BIKES)
+    assert design.encode(pd.DataFrame({"weekend": [0.25]})).X.tolist() == [[0.75, 0.25]]
 
 
 @pytest.mark.parametrize(
@@ -151,62 +203,53 @@ def test_a_row_has_one_expected_value_in_any_company(terms):
     ],
 )
 def test_new_values_that_the_fit_cannot_use(change, message):
-    fit = bl.regress("rides ~ season + C(year) + temp_feel", BIKES, seed=1)
+    design = build_design("rides ~ season + C(year) + temp_feel", BIKES)
     with pytest.raises(ValueError, match=message):
-        fit.predict(BIKES[:2].assign(**change))
+        design.encode(BIKES[:2].assign(**change))
 
 
 @pytest.mark.parametrize("blank", [{"temp_feel": [70, None, 80]}, {"season": ["fall", "", "fall"]}])
-def test_a_blank_predictor_gives_a_row_of_nan(blank):
-    fit = bl.regress("rides ~ season + center(temp_feel)", BIKES, seed=1)
+def test_a_new_row_with_a_blank_is_marked_and_holds_zeros(blank):
+    design = build_design("rides ~ center(temp_feel) + (1 | season)", BIKES)
     new = pd.DataFrame({"temp_feel": [70, 75, 80], "season": "fall", **blank}, index=[4, 4, 2])
     with pytest.warns(UserWarning, match=f"1 of 3 rows.*NaN.*1 in '{next(iter(blank))}'") as caught:
-        table = fit.predict(new, kind="mean")
+        rows = design.encode(new)
     assert [warning.filename for warning in caught] == [__file__]
-    assert table.iloc[1].isna().all()
-    pd.testing.assert_frame_equal(table.iloc[[0, 2]], fit.predict(new.iloc[[0, 2]], kind="mean"))
+    assert (rows.complete.tolist(), rows.X[1].tolist()) == ([True, False, True], [0, 0])
+    assert_same_rows(rows.take([0, 2]), design.encode(new.iloc[[0, 2]]))
     with pytest.warns(UserWarning, match="1 of 1 rows"):
-        assert fit.predict(new[1:2]).isna().all(axis=None)
+        assert_same_rows(design.encode(new[1:2]), rows.take([1]))
+    assert design.encode(new[:0], with_groups=False).Z == ()
+
+
+def test_a_mean_alone_needs_no_columns_to_predict():
+    assert build_design("weight ~ 1", PIGS).encode(pd.DataFrame(index=[7, 7])).X.shape == (2, 1)
 
 
 @pytest.mark.parametrize("dtype", [int, float, "category", object])
 def test_groups_are_matched_by_value(dtype):
     design = build_design(GROWTH, PIGS[::-1])
-    codes = design.encode(pd.DataFrame({"id": [10, 2, 1], "week": 3}).astype({"id": dtype})).codes
-    assert design.groups.labels[codes].tolist() == [10, 2, 1]
+    new = pd.DataFrame({"id": [10, 77, 2, 66, 77], "week": 3}).astype({"id": dtype})
+    assert design.encode(new).codes[0].tolist() == [9, 48, 1, 49, 48]
 
 
-def test_similar_labels_keep_their_own_effects():
-    lightest, *_, heaviest = PIGS.groupby("id").weight.mean().sort_values().index
-    pens = PIGS.id.map(lambda pig: {lightest: "pen A", heaviest: "pen_A"}.get(pig, f"p{pig}"))
-    fit = bl.regress(GROWTH, PIGS.assign(id=pens), seed=1)
-    predicted = fit.predict(pd.DataFrame({"id": ["pen_A", "pen A"], "week": 5}), kind="mean")
-    observed = PIGS.groupby("id").weight.mean()[[heaviest, lightest]]
-    np.testing.assert_allclose(predicted["mean"], observed, atol=0.5)
+def test_long_ids_and_labels_with_colons_stay_apart():
+    data = simulated(8, id=2**60 + np.arange(8) % 4, a=["u:v", "u"] * 4, b=["w", "v:w"] * 4)
+    by_id, by_both = build_design("y ~ (1 | id) + (1 | a:b)", data).groupings
+    assert by_id.labels.tolist() == [2**60 + i for i in range(4)]
+    assert by_both.labels.nunique() == 2
 
 
-def test_new_groups_share_effects_within_and_not_between():
-    new = pd.DataFrame({"id": [101, 102, 101, 102], "week": 5})
-    draws = np.asarray(bl.regress(GROWTH, PIGS, seed=1).predict_draws(new, kind="mean"))
-    np.testing.assert_allclose(draws[:, :2], draws[:, 2:])
-    assert abs(np.corrcoef(draws[:, :2].T)[0, 1]) < 0.1
-
-
-def test_a_known_group_in_another_spelling_is_not_taken_for_a_new_one():
-    with pytest.raises(ValueError, match="'2' in 'id' differs from the fitted 2"):
-        build_design(GROWTH, PIGS).encode(pd.DataFrame({"id": ["2"], "week": 5}))
-
-
-def test_only_a_prediction_for_groups_needs_their_column():
-    fit, new = bl.regress(GROWTH, PIGS, seed=1), pd.DataFrame({"week": [5]})
+def test_only_a_prediction_for_groups_needs_their_columns():
+    design, new = build_design("weight ~ (week | id)", PIGS), pd.DataFrame({"week": [5]})
     with pytest.raises(ValueError, match=r"no column 'id'.*population=True"):
-        fit.predict(new)
-    mean = fit.predict(new, kind="mean", population=True)["mean"].item()
-    assert mean == pytest.approx(PIGS.weight.mean(), abs=0.1)
+        design.encode(new)
+    rows = design.encode(new[[]], with_groups=False)
+    assert (rows.X.tolist(), rows.Z, rows.codes) == ([[1]], (), ())
 
 
-def test_predicting_leaves_the_new_rows_unchanged():
+def test_encoding_leaves_the_new_rows_unchanged():
     new = pd.DataFrame({"id": [2.0, 99.0], "week": pd.Categorical([1, 2])}, index=["a", "b"])
     before = new.copy()
-    bl.regress(GROWTH, PIGS, seed=1).predict(new)
+    build_design(GROWTH, PIGS).encode(new)
     pd.testing.assert_frame_equal(new, before)

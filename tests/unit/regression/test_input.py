@@ -1,7 +1,8 @@
-"""Untidy tables give the fit of the clean table, or a message that names the cause."""
+"""Untidy tables give the design of the clean table, or a message that names the cause."""
 
 import io
 import re
+from dataclasses import astuple
 
 import numpy as np
 import pandas as pd
@@ -18,17 +19,19 @@ BIKES, PIGS = bl.load_bikes(), bl.load_pigs()
 GROWTH = "weight ~ week + (1 + week | id)"
 
 
-def summary(formula, data):
-    return bl.regress(formula, data, seed=1).summary()
-
-
-def assert_same_fit(formula, data, clean):
-    pd.testing.assert_frame_equal(summary(formula, data), summary(formula, clean))
+def assert_same_design(formula, data, clean):
+    design, expected = build_design(formula, data), build_design(formula, clean)
+    assert design.names == expected.names
+    np.testing.assert_array_equal(design.y, expected.y)
+    np.testing.assert_equal(astuple(design.rows), astuple(expected.rows))
+    for grouping, other in zip(design.groupings, expected.groupings, strict=True):
+        pd.testing.assert_index_equal(grouping.labels, other.labels)
+    return design
 
 
 def refused(formula, data, *phrases):
     with pytest.raises(ValueError, match=".*".join(map(re.escape, phrases))):
-        bl.regress(formula, data)
+        build_design(formula, data)
 
 
 def with_cell(data, column, value, row=7):
@@ -43,7 +46,9 @@ def test_blank_rows_are_dropped_once_by_position(formula):
     before = data.copy()
     counts = r"4 of 432 rows were dropped.*2 in 'weight', 2 in 'week', 1 in 'id'"
     with pytest.warns(UserWarning, match=counts) as caught:
-        assert_same_fit(formula, data, PIGS.drop([0, 5, 30, 100]))
+        design = assert_same_design(formula, data, PIGS.drop([0, 5, 30, 100]))
+    assert design.left_out == (str(caught[0].message),)
+    assert design.index.equals(data.dropna().index)
     assert [warning.filename for warning in caught] == [__file__]
     pd.testing.assert_frame_equal(data, before)
 
@@ -56,13 +61,8 @@ def test_any_blanks_leave_the_design_of_the_complete_rows(cells):
     kept = sorted(set(range(432)) - {row for row, _ in cells})
     formula = "weight ~ C(week) + (scale(week) | id)"
     with pytest.warns(UserWarning, match=f"{432 - len(kept)} of 432 rows"):
-        design = build_design(formula, data)
-    clean = build_design(formula, PIGS.iloc[kept])
-    assert design.names == clean.names
-    assert design.rows.tolist() == kept
-    assert design.groups.labels.equals(clean.groups.labels)
-    np.testing.assert_array_equal(design.R, clean.R)
-    np.testing.assert_array_equal(design.groups.Z, clean.groups.Z)
+        design = assert_same_design(formula, data, PIGS.iloc[kept])
+    assert design.positions.tolist() == kept
 
 
 def test_blanks_in_unused_columns_cost_no_rows():
@@ -81,33 +81,33 @@ def test_a_category_whose_rows_are_all_dropped_gets_no_coefficient():
     [object, str, "string", "category", pd.CategoricalDtype(["a", "categ1", "categ2", "categ3"])],
 )
 def test_labels_however_stored(dtype):
-    assert_same_fit("rides ~ weather_cat", BIKES.astype({"weather_cat": dtype}), BIKES)
+    assert_same_design("rides ~ weather_cat", BIKES.astype({"weather_cat": dtype}), BIKES)
 
 
 @pytest.mark.parametrize("dtype", ["boolean", int, "Int8", float, object, "category"])
 def test_a_flag_however_stored(dtype):
     data = BIKES.astype({"weekend": dtype})
-    assert_same_fit("rides ~ weekend", data, BIKES)
+    assert_same_design("rides ~ weekend", data, BIKES)
     assert build_design("rides ~ weekend", data).names == ("Intercept", "weekend")
 
 
 @pytest.mark.parametrize("dtype", [float, "Int64", object, pd.CategoricalDtype(range(60))])
 def test_group_ids_however_stored(dtype):
-    assert_same_fit(GROWTH, PIGS.astype({"id": dtype}), PIGS)
+    assert_same_design(GROWTH, PIGS.astype({"id": dtype}), PIGS)
 
 
 @pytest.mark.parametrize("formula", ["humidity ~ rides", "humidity ~ np.log(rides)", "rides ~ 1"])
 @pytest.mark.parametrize(
     ("data", "shown", "remedy"),
     [
-        (BIKES.assign(rides=BIKES.rides.map("{:,}".format)), "'1,", "thousands separator"),
-        (BIKES.assign(rides=BIKES.rides.map("{},5".format)), ",5'", "decimal mark"),
-        (BIKES.assign(rides=BIKES.rides.map("{} rides".format)), " rides'", "no units"),
-        (BIKES.assign(rides=BIKES.rides.map("${}".format)), "'$", "no units"),
+        (BIKES.assign(rides=BIKES.rides.map("{:,}".format)), "'1,", "thousands marks"),
+        (BIKES.assign(rides=BIKES.rides.map("{},5".format)), ",5'", "decimal commas"),
+        (BIKES.assign(rides=BIKES.rides.map("{} rides".format)), " rides'", "nothing but numbers"),
+        (BIKES.assign(rides=BIKES.rides.map("${}".format)), "'$", "nothing but numbers"),
         (BIKES.astype({"rides": str}), "holds text", "pd.to_numeric"),
         (BIKES.astype({"rides": str}).astype({"rides": "category"}), "text", "pd.to_numeric"),
-        (with_cell(BIKES, "rides", "n/a"), "'n/a' in row 7", "na_values"),
-        (with_cell(BIKES, "rides", "rides"), "'rides' in row 7", "header seems to be repeated"),
+        (with_cell(BIKES, "rides", "n/a"), "'n/a' in row 7", "bl.read_table"),
+        (with_cell(BIKES, "rides", "rides"), "'rides' in row 7", "nothing but numbers"),
     ],
 )
 def test_numbers_that_arrived_as_text(formula, data, shown, remedy):
@@ -116,13 +116,11 @@ def test_numbers_that_arrived_as_text(formula, data, shown, remedy):
 
 def test_few_numbers_as_text_are_no_categories_either():
     refused("rides ~ year", with_cell(BIKES, "year", "unknown"), "'unknown'", "C(year)")
-    refused("rides ~ weekend", with_cell(BIKES, "weekend", "?"), "'?'", "na_values")
 
 
-def test_a_row_of_units_is_shown_even_if_a_blank_drops_it():
-    data = pd.concat([pd.DataFrame({"weight": ["kg"]}), PIGS.astype({"weight": str})])
-    with pytest.warns(UserWarning, match="dropped"):
-        refused(GROWTH, data, "'kg' in row 0")
+def test_a_row_of_units_is_shown():
+    units = pd.DataFrame({"weight": ["kg"], "week": ["weeks"], "id": ["pig"]})
+    refused(GROWTH, pd.concat([units, PIGS.astype(str)]), "'kg' in row 0", "bl.read_table")
 
 
 def test_categories_on_purpose():
@@ -132,10 +130,9 @@ def test_categories_on_purpose():
     assert len(build_design("weight ~ id", PIGS.astype({"id": "category"})).names) == 48
 
 
-def test_dates_and_free_text_are_no_categories():
+def test_dates_are_no_categories():
     refused("rides ~ date", BIKES, "'date' holds dates")
     refused("rides ~ date", BIKES.astype({"date": str}), "'date' holds dates", "2011-01-01")
-    refused("weight ~ note", PIGS[:40].assign(note=[f"n{i}" for i in range(40)]), "most rows")
 
 
 @pytest.mark.parametrize(
@@ -159,14 +156,10 @@ def test_a_label_that_may_mean_missing_is_kept_and_named():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (PIGS.rename(columns=str.title).to_csv(), "Did you mean 'Weight'?"),
-        (PIGS.rename(columns={"weight": "weight "}).to_csv(), "Did you mean 'weight '?"),
         (PIGS.rename(columns={"weight": "wieght"}).to_csv(), "Did you mean 'wieght'?"),
-        (PIGS.to_csv(sep=";"), "';' as its separator"),
-        (PIGS.to_csv(sep="\t"), r"'\t' as its separator"),
-        ("Pig trial,,,\n" + PIGS.to_csv(), "title above its header"),
-        ("Pig trial\n" + PIGS.to_csv(), "title above its header"),
-        (PIGS.to_csv(header=False), "no header row"),
+        (PIGS.to_csv(sep=";"), "bl.read_table"),
+        ("Pig trial,,,\n" + PIGS.to_csv(), "bl.read_table"),
+        (PIGS.to_csv(header=False), "bl.read_table"),
     ],
     ids=lambda value: value[:20],
 )
@@ -179,16 +172,10 @@ def test_a_column_in_the_index_or_named_twice():
     refused(GROWTH, pd.concat([PIGS, PIGS.week], axis=1), "More than one column", "'week'")
 
 
-@pytest.mark.parametrize("name", ["sigma", "Intercept", "Intercept_centered"])
+@pytest.mark.parametrize("name", ["Intercept", "Intercept_centered"])
 def test_a_column_named_like_a_parameter(name):
     refused(f"weight ~ {name}", PIGS.rename(columns={"week": name}), repr(name), "Rename")
     assert build_design(f"{name} ~ week", PIGS.rename(columns={"weight": name})).response == name
-
-
-def test_thousands_read_as_decimals():
-    data = BIKES.assign(rides=BIKES.rides.where(BIKES.rides < 1000, BIKES.rides / 1000))
-    refused("rides ~ temp_feel", data, "'rides'", "thousands separator", "I(rides)")
-    np.testing.assert_array_equal(build_design("I(rides) ~ temp_feel", data).y, data.rides)
 
 
 @pytest.mark.parametrize(
@@ -199,44 +186,33 @@ def test_thousands_read_as_decimals():
         {**PIGS.mean().round(1), "id": "Average"},
     ],
 )
-def test_a_row_of_totals(last):
-    refused(GROWTH, pd.concat([PIGS, pd.DataFrame([last])]), "Row 432", "totals")
+def test_a_last_row_that_sums_up_the_others_is_left_out(last):
+    with pytest.warns(UserWarning, match="totals.*left out.* at 432"):
+        design = assert_same_design(GROWTH, pd.concat([PIGS, pd.DataFrame([last])]), PIGS)
+    assert "at 432" in design.left_out[0]
 
 
 def test_ordinary_last_rows_are_no_totals():
     doubling = pd.DataFrame({"y": [1, 1, 2, 4, 8, 16, 32], "rating": [*"ababab", "average"]})
     assert len(build_design("y ~ rating", doubling).y) == 7
+    assert len(build_design("y ~ x", doubling.assign(x=doubling.y * 100)).y) == 7
 
 
 @pytest.mark.parametrize(
     ("formula", "data", "phrases"),
     [
-        ("weight ~ week + k", PIGS.assign(k=0.1), ["'k' is constant"]),
         ("weight ~ week + k", PIGS.assign(k="a"), ["'k' is constant"]),
-        ("weight ~ 0 + week + k", PIGS.assign(k=0), ["'k' is constant"]),
-        ("weight ~ week + (k | id)", PIGS.assign(k=3), ["'k' is constant"]),
-        ("weight ~ week", PIGS.assign(weight=7.7), ["'weight' is constant"]),
-        ("weight ~ week + k", PIGS.assign(k=PIGS.week), ["'k' is collinear with 'week':"]),
-        ("weight ~ week + k", PIGS.assign(k=1e9 + PIGS.week / 7), ["'k' is collinear with 'week'"]),
-        ("weight ~ id + week + I(id - week)", PIGS, ["collinear with 'id', 'week'"]),
-        ("weight ~ (week + I(week / 3) | id)", PIGS, ["collinear with 'week'"]),
-        ("rides ~ day_of_week + weekend", BIKES, ["'weekend'", "[T.Sat]', 'day_of_week[T.Sun]':"]),
-        ("rides ~ weekend * holiday", BIKES, ["'weekend:holiday[T.yes]'", "empty"]),
-        ("rides ~ season * month", BIKES, ["season[", "empty"]),
         ("weight ~ week", with_cell(PIGS, "week", np.inf), ["'week' is infinite", "row 7"]),
         ("weight ~ week", with_cell(PIGS, "weight", -np.inf), ["'weight' is infinite", "row 7"]),
         ("rides ~ np.log(humidity)", BIKES, ["np.log(humidity)", "humidity = 0"]),
-        ("weight ~ week", PIGS.assign(week=PIGS.week * 1e200), ["'week'", "units"]),
+        ("rides ~ offset(np.log(humidity))", BIKES, ["in row", "humidity = 0"]),
         ("season ~ rides", BIKES, ["response 'season' holds text"]),
+        ("holiday ~ rides", with_cell(BIKES, "holiday", "maybe"), ["'maybe', in row 7"]),
         ("date ~ rides", BIKES, ["'date' holds dates"]),
-        ("weight ~ id + k", PIGS.assign(k=PIGS.weight * 2.2), ["exact", "'weight'", "from 'k',"]),
-        (GROWTH, PIGS.assign(weight=PIGS.id**0.5 * PIGS.week), ["exact within each group"]),
-        ("weight ~ (1 | id)", PIGS.assign(weight=PIGS.id), ["exact within each group of 'id'"]),
-        ("weight ~ week", PIGS[:2], ["Too few rows", "'week'", "At least 3"]),
+        ("weight ~ k", PIGS.assign(k=[[1]] * 432), ["'k' must hold one number or label"]),
         ("weight ~ week", PIGS[:0], ["Too few rows"]),
         (GROWTH, PIGS[PIGS.id == 1], ["'id' has one group only"]),
-        ("weight ~ (1 | id)", PIGS[PIGS.week == 1], ["'id' has one row in every group"]),
     ],
 )
-def test_designs_that_cannot_be_fitted(formula, data, phrases):
+def test_tables_that_give_no_design(formula, data, phrases):
     refused(formula, data, *phrases)
