@@ -21,7 +21,7 @@ def require_table(name: str, table: object) -> None:
     if not isinstance(table, pd.DataFrame):
         how = f"Convert it with pd.DataFrame({name}), or read a file with bl.read_table."
         if hasattr(table, "to_pandas"):
-            how = f"It is another library's: convert it with {name}.to_pandas()."
+            how = f"This one is from {type(table).__module__}: use {name}.to_pandas()."
         raise TypeError(f"{name} must be a pandas DataFrame, not {type(table).__name__}. {how}")
 
 

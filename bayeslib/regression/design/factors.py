@@ -4,6 +4,7 @@ Every column gets an alias before Python sees it, so that its name can clash wit
 """
 
 import ast
+import builtins
 import re
 from collections import defaultdict
 from collections.abc import Callable
@@ -23,6 +24,7 @@ REMEMBERING = ("C", "center", "scale", "standardize", *BASES)
 CONTRASTS = ("Treatment", "Sum", "Poly", "Helmert", "Diff")
 TYPES = ("int", "float", "str", "bool")
 SYNTAX = ("and", "or", "not", "in", "is", "if", "else", "True", "False", "None")
+LOGICAL = re.compile("logical|bitwise|invert")
 
 LETTER = r"""[^\s~+\-*/:^|&()\[\]{},;=<>!%@"`]"""
 PIECE = re.compile(
@@ -54,8 +56,8 @@ def _categories(values: Any, contrasts: Any = None, *, levels: Any = None, _stat
 
 def _number(value: Any) -> Any:
     """Prepare a value for arithmetic, in which True + True is 2, and not True."""
-    if isinstance(value, pd.Series) and is_labels(value):
-        value = value.astype(object).infer_objects()
+    if isinstance(value, pd.Series) and is_labels(value) and value.cat.categories.dtype.kind != "O":
+        value = value.astype(value.cat.categories.dtype)
     return value.astype(float) if hasattr(value, "dtype") and value.dtype.kind in "biu" else value
 
 
@@ -63,7 +65,7 @@ def _limited(basis: Callable) -> Callable:
     """Make a spline or polynomial refuse too many columns before it computes any."""
 
     def limited(x: Any, size: int | None = None, *args: Any, **options: Any) -> Any:
-        sizes = (size, options.get("df"), options.get("degree"), np.size(options.get("knots")))
+        sizes = (size, options.get("df"), options.get("degree"), np.size(options.get("knots", ())))
         if max(filter(None, sizes), default=0) > MAX_COEFFICIENTS:
             raise ValueError(
                 f"The limit is {MAX_COEFFICIENTS} coefficients. "
@@ -74,11 +76,10 @@ def _limited(basis: Callable) -> Callable:
     return limited
 
 
-FUNCTIONS = {
+FUNCTIONS: dict[str, Any] = {
     **{name: TRANSFORMS[name] for name in ("np", "contr", "I", *REMEMBERING, *CONTRASTS)},
     **{name: _limited(TRANSFORMS[name]) for name in BASES},
-    **{f.__name__: f for f in (np.log, np.log2, np.log10, np.log1p, np.exp, np.exp2, np.sqrt)},
-    **{f.__name__: f for f in (abs, round, pow, min, max, sum, len, range, list, dict)},
+    **{name: vars(np)[name] for name in ("log", "log2", "log10", "log1p", "exp", "exp2", "sqrt")},
     "exp10": lambda x: 10.0**x,
     "offset": TRANSFORMS["I"],
     "C": _categories,
@@ -217,25 +218,44 @@ def _prepare(tree: ast.Expression, name: str) -> None:
         return ast.Call(ast.Name("_number"), [node], [])
 
     for key, node in enumerate(list(ast.walk(tree.body))):
-        if isinstance(node, ast.BitXor):
-            raise ValueError(f"In Python ^ is not a power. Write {name.replace('^', '**')}.")
-        if isinstance(node, ast.BinOp) and not isinstance(node.op, ast.BitAnd | ast.BitOr):
-            node.left, node.right = number(node.left), number(node.right)
-        elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
-            node.operand = number(node.operand)
-        elif isinstance(node, ast.Call):
-            called = ast.unparse(node.func)
-            if isinstance(node.func, ast.Name) and called not in (*FUNCTIONS, *TYPES):
-                raise ValueError(
-                    f"{name} calls {called}(), which formulas do not know. They know C() for "
-                    "categories, I() for arithmetic, offset(), center(), scale(), poly(), bs(), "
-                    "cr(), and NumPy's functions, as in np.log(). A column's name can stand "
-                    "between backticks, and a binomial's trials go in trials=."
-                )
-            is_ufunc = isinstance(vars(np).get(called.removeprefix("np.")), np.ufunc)
-            is_logical = re.search("logical|bitwise|invert", called)
-            if (is_ufunc and not is_logical) or (called in REMEMBERING and called != "C"):
-                node.args = [number(argument) for argument in node.args]
-            if called in REMEMBERING:
+        _refuse_slips(node, name)
+        match node:
+            case ast.BinOp() if not _is_and_or(node):
+                node.left, node.right = number(node.left), number(node.right)
+            case ast.UnaryOp(op=ast.USub()):
+                node.operand = number(node.operand)
+            case ast.Call(func=ast.Name(id=called)) if called in REMEMBERING:
+                node.args[:1] = node.args[:1] if called == "C" else map(number, node.args[:1])
                 memory = ast.Subscript(ast.Name("_memory"), ast.Constant(key))
                 node.keywords.append(ast.keyword("_state", memory))
+            case ast.Call() if (ufunc := _ufunc(node)) and not LOGICAL.search(ufunc.__name__):
+                node.args = [number(argument) for argument in node.args]
+
+
+def _is_and_or(node: ast.AST) -> bool:
+    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitAnd | ast.BitOr)
+
+
+def _ufunc(call: ast.Call) -> np.ufunc | None:
+    function = vars(np).get(ast.unparse(call.func).removeprefix("np."))
+    return function if isinstance(function, np.ufunc) else None
+
+
+def _refuse_slips(node: ast.AST, name: str) -> None:
+    """Refuse what is right in R or in plain words, but something else in Python."""
+    match node:
+        case ast.BitXor():
+            raise ValueError(f"In Python ^ is not a power. Write {name.replace('^', '**')}.")
+        case ast.Compare() if any(map(_is_and_or, (node.left, *node.comparators))):
+            raise ValueError(f"In {name}, put each comparison in brackets: I((a > 1) & b).")
+        case ast.BoolOp() | ast.Not():
+            raise ValueError(f"In {name}, write &, | and ~ for and, or and not: I((a > 1) & ~b).")
+        case ast.Call(func=ast.Name(id=called)) if called not in FUNCTIONS | vars(builtins):
+            raise ValueError(
+                f"{name} calls {called}(), which formulas do not know. They know C() for "
+                "categories, I() for arithmetic, offset(), center(), scale(), poly(), bs(), cr(), "
+                "and NumPy's functions, as in np.log(). A column's name can stand between "
+                "backticks, and a binomial's trials go in trials=."
+            )
+        case ast.Call() if (ufunc := _ufunc(node)) and len(node.args) > ufunc.nin:
+            raise ValueError(f"{name} gives {ufunc.__name__}() more than its {ufunc.nin} inputs.")

@@ -15,6 +15,10 @@ from .factors import LETTER, MAX_COEFFICIENTS, PIECE, Factor, read_factor
 # A term is a product of factors, and the intercept is the product of none.
 Term = tuple[Factor, ...]
 
+TOO_MANY = (
+    f"The formula has too many terms. The limit is {MAX_COEFFICIENTS} coefficients. Name the "
+    "predictors and interactions that matter."
+)
 PARSER = DefaultFormulaParser()
 # These look at a formula whose factors have become f0, f1, ..., with a space after every token.
 GROUP_TERM = re.compile(r"(?:^|\+ )\( ((?:[^()|]|\([^()|]*\))+)(\|\|?) ([^()|]*)\) (?=[-+]|$)")
@@ -23,6 +27,7 @@ ARITHMETIC = {
     r"(f\d+) [*:] \1 ": "For a square, write I({0}**2).",
     r"(?<![f\d.])(?<!\^ )(?<!\*\* )([\d.]*\d) [*:] (\S+)": "For a multiple, write I({0} * {1}).",
     r"(\S+) [*:] (\.?\d\S*)": "For a multiple, write I({0} * {1}).",
+    r"\([^)]*( 0|- 1) ": "For a shift, write I(x - 1); for no intercept, start with 0 +.",
     r"[/%]": "For a ratio, write I(a / b); for b nested in a, write a + a:b.",
 }
 
@@ -80,7 +85,9 @@ def parse(formula: str, data: pd.DataFrame, trials: str | None = None) -> Formul
         return _parse(formula, data, trials, hint)
     except (FormulaicError, SyntaxError, RecursionError) as error:
         reason = error.msg if isinstance(error, SyntaxError) else "check its signs and brackets"
-        raise ValueError(f"Cannot read the formula {formula!r}: {reason}. {hint}".strip()) from None
+        raise ValueError(
+            f"Cannot read the formula {formula!r}: {reason.rstrip('?')}. {hint}".strip()
+        ) from None
 
 
 def _tokens(formula: str) -> list[tuple[str, bool]]:
@@ -111,6 +118,8 @@ def _parse(formula: str, data: pd.DataFrame, trials: str | None, hint: str) -> F
         if is_factor:
             token = aliases.setdefault(read_factor(token, data, hint), f"f{len(aliases)}")
         text += f"{token} "
+        if len(aliases) > 2 * MAX_COEFFICIENTS:
+            raise ValueError(TOO_MANY)
     factors = {alias: factor for factor, alias in aliases.items()}
     text = text.removeprefix("f0 ~ ")
     bars, text = GROUP_TERM.findall(text), GROUP_TERM.sub("", text)
@@ -122,7 +131,8 @@ def _parse(formula: str, data: pd.DataFrame, trials: str | None, hint: str) -> F
     offsets = [factor for factor in aliases if factor.is_offset]
     taken = {trials, *(c for factor in (factors["f0"], *labels, *offsets) for c in factor.columns)}
     others = [(Factor(str(c), "_0", (c,)),) for c in data.columns if c not in taken]
-    known = {"1": [()], ".": others} | {alias: [(factor,)] for alias, factor in factors.items()}
+    known: dict[str, list] = {alias: [(factor,)] for alias, factor in factors.items()}
+    known |= {"1": [()], ".": others}
 
     groups = []
     for effects, bar, by in bars:
@@ -188,8 +198,5 @@ def _distinct(terms: Iterable[Term]) -> list[Term]:
     for term in terms:
         found.setdefault(frozenset(term), tuple(dict.fromkeys(term)))
         if len(found) > 2 * MAX_COEFFICIENTS:
-            raise ValueError(
-                f"The formula has over {len(found) - 1} terms. The limit is {MAX_COEFFICIENTS} "
-                "coefficients. Name the predictors and interactions that matter."
-            )
+            raise ValueError(TOO_MANY)
     return list(found.values())

@@ -9,11 +9,11 @@ import pandas as pd
 
 from .encoding import Encoder, learn
 from .formula import GroupTerm, term_name
-from .labels import DATE, as_labels, plain, positions_in
+from .labels import MAX_GROUPS, as_labels, plain, positions_in
 from .messages import ELSEWHERE, listing
 
-MAX_GROUPS = 20_000
 MAX_GROUP_EFFECTS = 3
+TIMES = (datetime.date, datetime.time, datetime.timedelta, pd.Period)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +108,11 @@ def _match(column: pd.Series, known: pd.Index) -> np.ndarray:
     for label in given.categories[is_new]:
         spelling, value = _forms(label)
         twin = forms.get(spelling, forms.get(value))
-        if spelling in forms or (value in forms and _type(label) != _type(twin)):
+        # A date can be written in too many ways to compare, but each has four digits.
+        dated = isinstance(label, TIMES) or isinstance(known[0], TIMES)
+        if twin is None and dated and sum(map(str.isdigit, str(label))) >= 4:
+            twin = known[0]
+        if spelling in forms or (twin is not None and _type(label) != _type(twin)):
             raise ValueError(
                 f"The group {listing([label])} in {column.name!r} differs from the fitted "
                 f"{listing([twin])} in its spelling or type: {_type(label)} against {_type(twin)}. "
@@ -118,15 +122,12 @@ def _match(column: pd.Series, known: pd.Index) -> np.ndarray:
     return positions[given.codes]
 
 
-def _forms(label: Any) -> tuple[str, tuple]:
-    """Return a label's plain spelling, and what it reads as: some date, or a certain number."""
-    times = (datetime.date, datetime.time, datetime.timedelta, pd.Period)
-    if isinstance(label, times) or DATE.fullmatch(str(label).strip()):
-        return plain(label), ("date",)
+def _forms(label: Any) -> tuple[str, float | str]:
+    """Return a label's plain spelling, and the number that it reads as, if any."""
     try:
-        return plain(label), ("number", float(label))
+        return plain(label), float(label)
     except (TypeError, ValueError):
-        return plain(label), ("text", label)
+        return plain(label), plain(label)
 
 
 def _type(label: Any) -> str:

@@ -19,6 +19,7 @@ MISSING = {"na", "n/a", "#n/a", "n.a", "nan", "<na>", "null", "\\n", "-", "--", 
 SLIPS = "case, spaces, a final full stop or how they are stored"
 # Up to this many labels such as 10mg are the arms of a trial; more are measurements.
 FEW = 12
+MAX_GROUPS = 20_000
 
 
 def is_labels(column: pd.Series | pd.Categorical | np.ndarray) -> bool:
@@ -85,7 +86,8 @@ def check_not_numbers(column: pd.Series, deliberate: bool, is_response: bool) ->
     A `deliberate` column came as categories, and is believed unless it is a long list of text.
     """
     labels = column.cat.categories
-    if deliberate and not (len(labels) > 20 and isinstance(labels[0], str)):
+    is_long_text = len(labels) > 20 and isinstance(labels[0], str)
+    if (deliberate and not is_long_text) or (is_response and len(labels) == 2):
         return
     written = column.name if str(column.name).isidentifier() else f"`{column.name}`"
     remedy = "" if is_response else f"If its values are categories, write C({written})."
@@ -105,7 +107,7 @@ def check_not_numbers(column: pd.Series, deliberate: bool, is_response: bool) ->
 def check_spelling(column: pd.Series, deliberate: bool) -> None:
     """Name the labels that look like one label typed in two ways, or like no label at all."""
     spellings = defaultdict(list)
-    for label in as_labels(column).categories.tolist():
+    for label in as_labels(column).categories[:MAX_GROUPS].tolist():
         spellings[plain(label)].append(label)
     if twins := [label for same in spellings.values() if len(same) > 1 for label in same]:
         message = f"{column.name!r} has labels that differ only in {SLIPS}: {listing(twins)}."

@@ -1,6 +1,7 @@
 """The response as numbers, and how it relates to the column that it was made from."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from .factors import Factor
 from .labels import is_labels
 from .messages import ELSEWHERE, listing
 
-INVERSES = {
+INVERSES: dict[str, Callable] = {
     "log": np.exp,
     "log2": np.exp2,
     "log10": lambda values: 10.0**values,

@@ -58,6 +58,7 @@ def test_the_roles_of_the_columns():
         ([True, False, True], (False, True)),
         (["yes", "no", "yes"], ("no", "yes")),
         (pd.Categorical(["dead", "live", "dead"], ["live", "lost", "dead"]), ("live", "dead")),
+        (["1", "0", "1"], ("0", "1")),
         ([1, 0, 1], None),
     ],
 )
