@@ -1,11 +1,45 @@
 """Prior distributions for `regress`, with their parameters named as in the book."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from scipy import stats
 
 from .arguments import finite, positive
+
+
+@dataclass(frozen=True)
+class Kind:
+    """All that differs between families of priors: their twins in SciPy and in PyMC."""
+
+    scipy: Any
+    scipy_arguments: Callable[..., tuple[float, ...]]
+    pymc: str
+    pymc_arguments: tuple[str, ...]
+    is_positive: bool = True
+
+
+KINDS = {
+    "normal": Kind(
+        stats.norm, lambda mean, sd: (mean, sd), "Normal", ("mu", "sigma"), is_positive=False
+    ),
+    "student_t": Kind(
+        stats.t,
+        lambda df, loc, scale: (df, loc, scale),
+        "StudentT",
+        ("nu", "mu", "sigma"),
+        is_positive=False,
+    ),
+    "half_normal": Kind(stats.halfnorm, lambda scale: (0, scale), "HalfNormal", ("sigma",)),
+    "exponential": Kind(stats.expon, lambda rate: (0, 1 / rate), "Exponential", ("lam",)),
+    "gamma": Kind(
+        stats.gamma, lambda shape, rate: (shape, 0, 1 / rate), "Gamma", ("alpha", "beta")
+    ),
+    "inv_gamma": Kind(
+        stats.invgamma, lambda shape, scale: (shape, 0, scale), "InverseGamma", ("alpha", "beta")
+    ),
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,9 +66,16 @@ class Prior:
         return hash((self.family, *self.parameters.values()))
 
     @property
+    def kind(self) -> Kind:
+        """The record of its family. LKJ has none, as it is the prior of a whole matrix."""
+        if self.family not in KINDS:
+            raise ValueError(f"{self} is not the distribution of a single number")
+        return KINDS[self.family]
+
+    @property
     def is_positive(self) -> bool:
         """Whether the family allows positive values only."""
-        return self.family in ("half_normal", "exponential", "gamma", "inv_gamma")
+        return self.family in KINDS and self.kind.is_positive
 
     def distribution(self) -> Any:
         """Return the prior as a frozen SciPy distribution."""
@@ -43,20 +84,12 @@ class Prior:
 
     def in_scipy(self) -> tuple[Any, tuple[float, ...]]:
         """Return SciPy's family and its arguments, which is far quicker than freezing them."""
-        match self.family, list(self.parameters.values()):
-            case "normal", [mean, sd]:
-                return stats.norm, (mean, sd)
-            case "student_t", [df, loc, scale]:
-                return stats.t, (df, loc, scale)
-            case "half_normal", [scale]:
-                return stats.halfnorm, (0, scale)
-            case "exponential", [rate]:
-                return stats.expon, (0, 1 / rate)
-            case "gamma", [shape, rate]:
-                return stats.gamma, (shape, 0, 1 / rate)
-            case "inv_gamma", [shape, scale]:
-                return stats.invgamma, (shape, 0, scale)
-        raise ValueError(f"{self} is not the distribution of a single number")
+        return self.kind.scipy, self.kind.scipy_arguments(**self.parameters)
+
+    def evaluate(self, method: str, values: Any) -> Any:
+        """Call a method of the SciPy distribution, such as ``"logpdf"``, without freezing it."""
+        family, arguments = self.in_scipy()
+        return getattr(family, method)(values, *arguments)
 
     def widened(self, factor: float) -> "Prior":
         """Return the prior with its scale multiplied by `factor`, and its location unchanged."""

@@ -1,6 +1,6 @@
-"""Bayesian linear regression in one line: formula → design → model → sampler → fit."""
+"""Bayesian regression in one line: design → model → engines → results."""
 
 from .api import regress
-from .fit import Fit
+from .results import Fit
 
 __all__ = ["Fit", "regress"]

@@ -1,26 +1,16 @@
-"""`regress`: check the arguments, build the model, choose a sampler and report any trouble."""
+"""`regress`: the four steps, in order."""
 
-import os
-import warnings
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from ..arguments import count, positive
 from ..priors import Prior
-from .design import build_design
-from .fit import Fit
-from .likelihood import group_statistics
+from . import engines
+from .design import build_design, warn
 from .model import build_model
-from .posterior import Posterior
-from .predict import Predictor
-from .prior_checks import conflicts, data_alone
-
-QUIET_SECONDS = 3
-# PyMC takes over when a smaller share than this of the NumPy sampler's draws is effective.
-HAND_OVER = 0.2
+from .results import Fit, prior_problems
 
 
 def regress(
@@ -28,6 +18,8 @@ def regress(
     data: pd.DataFrame,
     priors: Mapping[str, Prior] | None = None,
     *,
+    family: str | None = None,
+    trials: str | None = None,
     sigma: float | None = None,
     autoscale: bool = False,
     draws: int = 1000,
@@ -35,7 +27,7 @@ def regress(
     seed: int | None = None,
     sampler: str = "auto",
 ) -> Fit:
-    """Fit a Bayesian linear regression, with or without group-level intercepts and slopes.
+    """Fit a Bayesian regression, with or without group-level intercepts and slopes.
 
     Parameters
     ----------
@@ -44,19 +36,25 @@ def regress(
     data
         The columns that the formula names. Rows with blanks are dropped, with a warning.
     priors
-        Priors by the names in the summary. ``Intercept_centered`` is the mean response at
-        average predictors, and ``cor(id)`` takes `lkj`. The rest get weak defaults.
+        Priors by the names in the summary. ``Intercept_centered`` is the intercept at average
+        predictors, and ``cor(id)`` takes `lkj`. The rest get weak defaults.
+    family
+        ``"normal"``, ``"student_t"``, ``"bernoulli"``, ``"binomial"``, ``"poisson"`` or
+        ``"negative_binomial"``. If it is left out, a response that looks like a yes or a no,
+        or like counts with many zeros, is refused, and any other is Normal.
+    trials
+        The column that holds each row's number of trials, for the binomial family.
     sigma
         The residual standard deviation, if it is known.
     autoscale
         Rescale typed priors as rstanarm does: a slope's scale by sd(y) / sd(x), and those of
-        ``Intercept_centered`` and ``sigma`` by sd(y).
+        ``Intercept_centered`` and ``sigma`` by sd(y). On a logit or log link, sd(y) is 1.
     draws, chains
         The number of draws kept in each chain, and the number of chains.
     seed
         Makes the fit and its predictions reproducible.
     sampler
-        ``"auto"`` uses NumPy when every coefficient has a Normal prior, and otherwise PyMC.
+        ``"auto"`` uses NumPy for the models that it serves well, and otherwise PyMC.
         ``"numpy"`` and ``"pymc"`` insist on one.
 
     Returns
@@ -79,44 +77,14 @@ def regress(
     priors = {} if priors is None else priors
     if not isinstance(priors, Mapping):
         raise TypeError("priors must be a dict, such as {'week': bl.normal(0, 10)}")
-    if sampler not in ("auto", "numpy", "pymc"):
-        raise ValueError(f"sampler must be 'auto', 'numpy' or 'pymc', not {sampler!r}")
 
-    model = build_model(build_design(formula, data), priors, sigma, autoscale)
-    others = [key for key, prior in model.coefficient_priors.items() if prior.family != "normal"]
-    if others and sampler == "numpy":
-        raise ValueError(f"sampler='numpy' needs Normal priors on {others}; use sampler='auto'.")
-    statistics = group_statistics(model) if model.design.groups else None
-
-    with tqdm(
-        desc="Sampling",
-        unit=" steps",
-        delay=QUIET_SECONDS,
-        leave=False,
-        disable=bool(os.environ.get("TQDM_DISABLE")),
-    ) as bar:
-        alone = data_alone(model, statistics, bar.update) if priors else {}
-        for key in conflicts(model, alone):
-            warnings.warn(
-                f"The prior {model.priors[key]} on {key!r} is in sharp conflict with the data. "
-                "It is used as given: check its location, scale and units.",
-                stacklevel=2,
-            )
-        use_pymc, diverging = bool(others) or sampler == "pymc", None
-        if not use_pymc:
-            # About two proposals and one draw of the coefficients for each draw that is kept.
-            bar.total = bar.n + 3 * chains * draws + 6000
-            posterior = Posterior(model, statistics, progress=bar.update)
-            sampled, efficiency = posterior.sample(chains, draws, rng)
-            use_pymc = efficiency < HAND_OVER and sampler == "auto"
-        if use_pymc:
-            from .pymc_sampler import TUNE, sample
-
-            bar.total = bar.n + chains * (TUNE + draws)
-            sampled, diverging = sample(model, statistics, alone, chains, draws, rng, bar.update)
-
-    predictor = Predictor(model, sampled, statistics, seed=int(rng.integers(2**62)))
-    fit = Fit("pymc" if use_pymc else "numpy", chains, predictor, diverging)
-    for problem in fit.problems:
-        warnings.warn(problem, stacklevel=2)
+    design = build_design(formula, data, trials)
+    model = build_model(design, priors, family, sigma, autoscale)
+    with engines.progress_bar() as progress:
+        request = engines.Request(chains, draws, rng, progress)
+        used, sampled = engines.sample(model, request, sampler)
+        cautions = prior_problems(model, request)
+    fit = Fit(used, chains, cautions, model, sampled, int(rng.integers(2**62)))
+    for problem in fit.prior_problems + fit.problems:
+        warn(problem)
     return fit
