@@ -10,7 +10,8 @@ import pandas as pd
 from formulaic.errors import FormulaicError
 from formulaic.parser import DefaultFormulaParser
 
-from .factors import LETTER, MAX_COEFFICIENTS, PIECE, Factor, read_factor
+from .expressions import LETTER, PIECE, read_factor
+from .factors import MAX_COEFFICIENTS, Factor
 
 # A term is a product of factors, and the intercept is the product of none.
 Term = tuple[Factor, ...]
