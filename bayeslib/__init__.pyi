@@ -2,10 +2,14 @@ from .conjugate import Update as Update
 from .conjugate import beta_binomial as beta_binomial
 from .conjugate import gamma_poisson as gamma_poisson
 from .conjugate import normal_normal as normal_normal
+from .datasets import load_batting as load_batting
 from .datasets import load_bikes as load_bikes
 from .datasets import load_pigs as load_pigs
+from .datasets import load_plants as load_plants
+from .datasets import load_roaches as load_roaches
 from .datasets import load_steps as load_steps
 from .datasets import load_tinder_studies as load_tinder_studies
+from .datasets import load_wells as load_wells
 from .datasets import simulate_steps as simulate_steps
 from .hypotheses import HypothesisTest as HypothesisTest
 from .hypotheses import IntervalTest as IntervalTest

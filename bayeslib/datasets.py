@@ -10,6 +10,17 @@ _PACKAGE = Path(__file__).parent
 DATA_DIR = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent / "data"
 
 
+def load_batting() -> pd.DataFrame:
+    """Load 18 baseball players' hits in their first 45 at-bats of 1970, and in the later ones.
+
+    Examples
+    --------
+    >>> list(load_batting().columns)
+    ['player', 'at_bats', 'hits', 'later_at_bats', 'later_hits']
+    """
+    return pd.read_csv(DATA_DIR / "batting.csv")
+
+
 def load_bikes(held_out: bool = False) -> pd.DataFrame:
     """Load daily rides by registered members of Capital Bikeshare, 2011–2012.
 
@@ -39,6 +50,28 @@ def load_pigs() -> pd.DataFrame:
     return pd.read_csv(DATA_DIR / "pigs.csv")
 
 
+def load_plants() -> pd.DataFrame:
+    """Load the dried weights of 30 plants, grown under a control or one of two treatments.
+
+    Examples
+    --------
+    >>> load_plants()["group"].value_counts().to_dict()
+    {'ctrl': 10, 'trt1': 10, 'trt2': 10}
+    """
+    return pd.read_csv(DATA_DIR / "plants.csv")
+
+
+def load_roaches() -> pd.DataFrame:
+    """Load the roaches trapped in 262 city apartments in a trial of pest management.
+
+    Examples
+    --------
+    >>> list(load_roaches().columns)
+    ['roaches', 'before', 'treatment', 'senior', 'exposure']
+    """
+    return pd.read_csv(DATA_DIR / "roaches.csv")
+
+
 def load_steps() -> pd.DataFrame:
     """Load the simulated daily step counts of 500 students, with four covariates.
 
@@ -59,6 +92,17 @@ def load_tinder_studies() -> pd.DataFrame:
     (60, 1)
     """
     return pd.read_csv(DATA_DIR / "tinder_studies.csv")
+
+
+def load_wells() -> pd.DataFrame:
+    """Load whether each of 3,020 households in Bangladesh gave up a well that held arsenic.
+
+    Examples
+    --------
+    >>> list(load_wells().columns)
+    ['switch', 'arsenic', 'dist', 'assoc', 'educ']
+    """
+    return pd.read_csv(DATA_DIR / "wells.csv")
 
 
 def simulate_steps(seed: int = 2018) -> pd.DataFrame:
