@@ -3,30 +3,46 @@
 import html
 import math
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import expit, log_expit, logit
 
 from .arguments import Distribution, distribution_or_draws, finite, probability, tails
-from .probabilities import log_density, log_odds_outside
+from .probabilities import OPPOSITE, Bound, Estimate, density_at, odds_outside
+from .tables import printable
 
 
 @dataclass(frozen=True, repr=False)
 class HypothesisTest:
     """The result of a test. Every number is for the alternative against the null.
 
-    The prior's numbers and the Bayes factor are None when no prior was given. A number that the
-    draws can't resolve is NaN, with a warning. Odds beyond the range of a float become 0 or
-    infinity; their logs, and the printed result, stay exact.
+    The prior's numbers and the Bayes factor are None when no prior was given. Odds beyond the
+    range of a float become 0 or infinity; their logs, and the printed result, stay exact.
+
+    Attributes
+    ----------
+    mcse
+        The Monte Carlo error of the log Bayes factor, or of the log posterior odds when there is
+        no prior. It allows for autocorrelated draws, and is 0 for exact distributions.
+    bound
+        ``"at least"`` or ``"at most"`` when the draws are too few for a figure. The Bayes factor
+        is then a bound in that direction, which holds with 99% confidence. Where neither the
+        prior's draws nor the posterior's reach the boundary, it is at least 0, or at most infinity.
+    bounded
+        Whose odds and probabilities are bounds too, in that case: the ``"posterior"``'s, in the
+        same direction, or the ``"prior"``'s, in the other.
     """
 
     null: str
     alternative: str
     log_posterior_odds: float
     log_prior_odds: float | None
+    mcse: float = field(default=0.0, kw_only=True)
+    bound: Bound | None = field(default=None, kw_only=True)
+    bounded: tuple[str, ...] = field(default=("posterior",), kw_only=True)
 
     @property
     def posterior_prob(self) -> float:
@@ -59,32 +75,44 @@ class HypothesisTest:
         """Posterior odds over prior odds. Above 1, the data favour the alternative."""
         return None if self.log_bayes_factor is None else _exp(self.log_bayes_factor)
 
+    def _bound_on(self, stage: str) -> Bound | None:
+        if stage not in self.bounded:
+            return None
+        return self.bound if stage == "posterior" else OPPOSITE.get(self.bound)
+
     def _table(self) -> pd.DataFrame:
         stages = {"prior": self.log_prior_odds, "posterior": self.log_posterior_odds}
-        rows = {
-            stage: [_from_log(each) for each in (_log_prob(-odds), _log_prob(odds), odds)]
-            for stage, odds in stages.items()
-            if odds is not None
-        }
+        rows = {}
+        for stage, odds in stages.items():
+            if odds is not None:
+                bound = self._bound_on(stage)
+                null = _from_log(log_expit(-odds), OPPOSITE.get(bound))
+                rows[stage] = [null, _from_log(log_expit(odds), bound), _from_log(odds, bound)]
         return pd.DataFrame(rows, index=["P(null)", "P(alternative)", "odds of alternative"]).T
 
     def _findings(self) -> list[str]:
         odds, factor = self.log_posterior_odds, self.log_bayes_factor
-        if math.isnan(odds + (factor or 0)):
-            return [_UNRESOLVED]
-        findings = [f"The posterior favours {_favoured(odds)}."]
-        if factor is not None:
+        favoured = _favoured(odds, self.mcse, self._bound_on("posterior"))
+        findings = [f"The posterior favours {favoured}."]
+        if self.bound and factor is not None and math.isinf(factor):
+            findings.append("The draws set no limit on the Bayes factor.")
+        elif factor is not None:
             findings.append(
-                f"Bayes factor for the alternative: {_from_log(factor)}. "
-                f"The data favour {_favoured(factor)}."
+                f"Bayes factor for the alternative: {_from_log(factor, self.bound)}. "
+                f"The data favour {_favoured(factor, self.mcse, self.bound)}."
             )
+        if self.bound:
+            findings.append(_ONLY_A_BOUND)
+        if self.mcse:
+            quantity = "posterior odds" if factor is None else "Bayes factor"
+            findings.append(f"Monte Carlo error of the log {quantity}: {self.mcse:.2g}.")
         return findings
 
     def _heading(self) -> str:
         return f"Null: {self.null}. Alternative: {self.alternative}."
 
     def __repr__(self) -> str:
-        return "\n".join([self._heading(), self._table().to_string(), *self._findings()])
+        return printable("\n".join([self._heading(), self._table().to_string(), *self._findings()]))
 
     def _repr_html_(self) -> str:
         first, *rest = (
@@ -150,7 +178,7 @@ def one_sided_test(
     else:
         null, signs = (threshold, math.inf), "≥<"
     null_text, alternative_text = (f"parameter {sign} {threshold:.10g}" for sign in signs)
-    return HypothesisTest(null_text, alternative_text, *_log_odds(sources, *null))
+    return _warn_of_bound(HypothesisTest(null_text, alternative_text, **_odds(sources, *null)))
 
 
 def rope_test(
@@ -186,8 +214,8 @@ def rope_test(
     elif high < lower or upper < low:
         verdict = "outside"
     null = f"parameter between {lower:.10g} and {upper:.10g}"
-    odds = _log_odds(sources, lower, upper)
-    return IntervalTest(null, "parameter outside that interval", *odds, level, verdict)
+    alternative, odds = "parameter outside that interval", _odds(sources, lower, upper)
+    return _warn_of_bound(IntervalTest(null, alternative, **odds, level=level, verdict=verdict))
 
 
 def point_null_test(
@@ -216,17 +244,15 @@ def point_null_test(
         raise ValueError("prior is required: a point null is tested by the prior's density")
     prior_odds = -float(logit(probability("prior_null", prior_null)))
     sources = _sources(posterior, prior, value=value)
-    density = _resolved({name: log_density(each, value) for name, each in sources.items()}, 3)
-    odds = prior_odds + density["prior"] - density["posterior"]
-    return HypothesisTest(
-        f"parameter = {value:.10g}", f"parameter ≠ {value:.10g}", odds, prior_odds
+    factor = _ratio(density_at(sources["prior"], value), density_at(sources["posterior"], value))
+    null, alternative = f"parameter = {value:.10g}", f"parameter ≠ {value:.10g}"
+    odds = prior_odds + factor.log
+    return _warn_of_bound(
+        HypothesisTest(null, alternative, odds, prior_odds, mcse=factor.mcse, bound=factor.bound)
     )
 
 
-_UNRESOLVED = (
-    "The draws can't resolve this test: too few fall on one side of its boundary. "
-    "Use more draws or an exact distribution, or report the credible interval."
-)
+_ONLY_A_BOUND = "The draws can't resolve this test: too few reach its boundary, so this is a bound."
 
 
 def _sources(posterior: Any, prior: Any, **points: float) -> dict[str, Distribution | np.ndarray]:
@@ -236,6 +262,9 @@ def _sources(posterior: Any, prior: Any, **points: float) -> dict[str, Distribut
     values = {argument: finite(argument, point) for argument, point in points.items()}
     for name, source in sources.items():
         if isinstance(source, np.ndarray):
+            # Sorting is no sampler's doing, and would pass for extreme autocorrelation.
+            if (np.diff(source) >= 0).all() or (np.diff(source) <= 0).all():
+                sources[name] = np.random.default_rng(0).permutation(source)
             continue
         low, high = source.support()
         # An interval may reach one end of the support, but not both.
@@ -249,16 +278,36 @@ def _sources(posterior: Any, prior: Any, **points: float) -> dict[str, Distribut
     return sources
 
 
-def _log_odds(sources: dict[str, Any], lower: float, upper: float) -> tuple[float, float | None]:
-    odds = {name: log_odds_outside(each, lower, upper) for name, each in sources.items()}
-    return _resolved(odds, 4)["posterior"], odds.get("prior")
+def _odds(sources: dict[str, Any], lower: float, upper: float) -> dict[str, Any]:
+    """Return the numbers of a test whose null is [lower, upper], as a result's fields."""
+    odds = {stage: odds_outside(each, lower, upper) for stage, each in sources.items()}
+    posterior, prior = odds["posterior"], odds.get("prior", Estimate(0.0))
+    factor = _ratio(posterior, prior)
+    # Where the factor has only its trivial bound, so have the prior odds.
+    prior_odds = -factor.log if math.isinf(factor.log) and prior.bound else prior.log
+    return {
+        "log_posterior_odds": posterior.log,
+        "log_prior_odds": prior_odds if "prior" in odds else None,
+        "mcse": factor.mcse,
+        "bound": factor.bound,
+        "bounded": tuple(stage for stage, each in odds.items() if each.bound),
+    }
 
 
-def _resolved(results: dict[str, float], stacklevel: int) -> dict[str, float]:
-    for name, result in results.items():
-        if math.isnan(result):
-            warnings.warn(f"{name}: {_UNRESOLVED}", stacklevel=stacklevel)
-    return results
+def _ratio(top: Estimate, bottom: Estimate) -> Estimate:
+    if top.bound and top.bound == bottom.bound:
+        # Two bounds in one direction leave their ratio free: at least 0, or at most infinity.
+        return Estimate(-math.inf if top.bound == "at least" else math.inf, bound=top.bound)
+    mcse = math.hypot(top.mcse, bottom.mcse)
+    return Estimate(top.log - bottom.log, mcse, top.bound or OPPOSITE.get(bottom.bound))
+
+
+def _warn_of_bound[Test: HypothesisTest](test: Test) -> Test:
+    """Tell those who read one number, and never print the result."""
+    if test.bound:
+        advice = "For a figure, use more draws or an exact distribution."
+        warnings.warn(f"{_ONLY_A_BOUND} {advice}", stacklevel=3)
+    return test
 
 
 def _exp(log: float) -> float:
@@ -266,21 +315,19 @@ def _exp(log: float) -> float:
         return float(np.exp(log))
 
 
-def _log_prob(log_odds: float) -> float:
-    return math.nan if math.isnan(log_odds) else -float(np.logaddexp(0, -log_odds))
-
-
-def _from_log(log: float) -> str:
+def _from_log(log: float, bound: Bound | None) -> str:
     """Print exp(`log`) to four digits, even where a float could not hold it."""
-    if math.isnan(log):
-        return "unresolved"
     if abs(log) < 700 or math.isinf(log):
-        return f"{math.exp(log):#.4g}".rstrip(".")
-    exponent, rest = divmod(log / math.log(10), 1)
-    return f"{10**rest:.3f}e{exponent:+.0f}"
+        number = f"{math.exp(log):#.4g}".rstrip(".")
+    else:
+        exponent, rest = divmod(log / math.log(10), 1)
+        number = f"{10**rest:.3f}e{exponent:+.0f}"
+    return f"{bound} {number}" if bound else number
 
 
-def _favoured(log_odds: float) -> str:
+def _favoured(log_odds: float, mcse: float, bound: Bound | None) -> str:
+    if bound == ("at most" if log_odds > 0 else "at least") or abs(log_odds) < 2 * mcse:
+        return "neither hypothesis for certain"
     if abs(log_odds) < 1e-9:
         return "neither hypothesis"
     return "the alternative" if log_odds > 0 else "the null"

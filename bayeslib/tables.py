@@ -1,7 +1,11 @@
-"""Print estimates with no more digits than their uncertainty supports."""
+"""Print results: with no more digits than they support, and no sign that a console lacks."""
+
+import sys
 
 import numpy as np
 import pandas as pd
+
+_SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "−": "-", "σ": "sigma"}
 
 
 def round_table(table: pd.DataFrame) -> pd.DataFrame:
@@ -38,6 +42,15 @@ def round_table(table: pd.DataFrame) -> pd.DataFrame:
         elif table[name].dtype.kind == "f":
             shown[name] = _to_scale(values, table["sd"].to_numpy(float))
     return shown
+
+
+def printable(text: str) -> str:
+    """Spell out the signs that standard output can't encode, as when Windows pipes it."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    for sign, spelling in _SPELLINGS.items():
+        if not sign.encode(encoding, errors="ignore"):
+            text = text.replace(sign, spelling)
+    return text.encode(encoding, errors="backslashreplace").decode(encoding)
 
 
 def _to_scale(values: np.ndarray, scales: np.ndarray) -> list[str]:

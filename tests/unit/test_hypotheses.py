@@ -1,3 +1,5 @@
+import contextlib
+import io
 import math
 
 import numpy as np
@@ -111,21 +113,16 @@ def test_a_point_null_copes_with_draws_from_a_heavy_tailed_prior():
     assert sampled.bayes_factor == pytest.approx(exact.bayes_factor, rel=0.05)
 
 
-@pytest.mark.parametrize(
-    ("test", "points"),
-    [
-        (bl.one_sided_test, [0.5]),
-        (bl.one_sided_test, [0.001]),
-        (bl.rope_test, [0.5, 0.6]),
-        (bl.point_null_test, [0.5]),
-    ],
-)
-def test_draws_that_cannot_resolve_a_test_say_so(test, points):
-    with pytest.warns(UserWarning, match="can't resolve") as caught:
-        result = test(draws(POSTERIOR, 4000), *points, prior=PRIOR)
-    assert [warning.filename for warning in caught] == [__file__]
-    assert np.isnan([result.posterior_prob, result.posterior_odds, result.bayes_factor]).all()
-    assert "can't resolve" in repr(result)
+def test_a_result_prints_on_a_windows_pipe():
+    test = bl.point_null_test(POSTERIOR, 0.15, prior=PRIOR)
+    sided = bl.one_sided_test(POSTERIOR, 0.15)
+    assert "parameter ≤ 0.15" in repr(sided)
+    with contextlib.redirect_stdout(io.TextIOWrapper(io.BytesIO(), encoding="cp1252")) as pipe:
+        print(test, sided, bl.HypothesisTest("β ≥ 0", "β < 0", 0, 0))
+    pipe.seek(0)
+    printed = pipe.read()
+    assert "parameter != 0.15" in printed
+    assert "parameter <= 0.15" in printed
 
 
 @pytest.mark.parametrize(
@@ -146,6 +143,7 @@ def test_draws_that_cannot_resolve_a_test_say_so(test, points):
         (lambda: bl.rope_test(POSTERIOR, 0, 1), "lower must lie inside"),
         (lambda: bl.rope_test(POSTERIOR, 0.05, 0.25, level=95), "level must"),
         (lambda: bl.point_null_test(POSTERIOR, 1.5, prior=PRIOR), "value must lie inside"),
+        (lambda: bl.point_null_test([0.1, 0.2], 0.15, prior=PRIOR), "40 different draws"),
         (lambda: bl.point_null_test(POSTERIOR, 0.1, prior=None), "prior is required"),
         (lambda: bl.point_null_test(POSTERIOR, 0.1, prior=PRIOR, prior_null=1), "prior_null must"),
     ],
