@@ -45,7 +45,7 @@ def plot_density(
     role
         A key of `COLORS`. It sets the colour and the line style.
     label
-        The curve's entry in the legend.
+        The curve's entry in the legend. Like `xlabel`, it is drawn as typed, never as TeX.
     xlabel, xlim
         The label and the range of the horizontal axis.
     ax
@@ -73,6 +73,7 @@ def plot_density(
 
     ax = ax or plt.gca()
     x, density = _curve(source, xlim)
+    label = None if label is None else as_typed(label)
     color = COLORS[role]
     ax.plot(x, density, color=color, linestyle=_LINE_STYLES.get(role, "-"), label=label)
     if shade is not None:
@@ -84,7 +85,7 @@ def plot_density(
     ax.lines[-1].sticky_edges.y.append(0)
     ax.set_ylabel("density")
     if xlabel is not None:
-        ax.set_xlabel(xlabel)
+        ax.set_xlabel(as_typed(xlabel))
     if xlim is not None:
         ax.set_xlim(xlim)
     if label or shade_label:
@@ -117,10 +118,21 @@ def plot_update(
     for role, label in labels.items():
         if (curve := getattr(update, role)) is not None:
             plot_density(curve, role=role, label=label, xlim=xlim, ax=ax)
-    ax.set_xlabel(update.symbol if xlabel is None else xlabel)
+    ax.set_xlabel(as_typed(update.symbol if xlabel is None else xlabel))
     # Where the two coincide, the likelihood's dots still show on the posterior's line.
     ax.lines[-1].set_zorder(1.9)
     return ax
+
+
+def as_typed(label: object) -> str:
+    """Return the text that Matplotlib draws as `label`, on an axis, a tick or in a legend.
+
+    Left alone, it reads ``$…$`` as mathematics, and keeps ``_name`` out of a legend.
+    """
+    text = str(label)
+    if plt.rcParams["text.parse_math"]:
+        text = text.replace("$", r"\$")
+    return "\N{ZERO WIDTH SPACE}" + text if text.startswith("_") else text
 
 
 def _quantiles(source: Distribution | np.ndarray, shares: tuple[float, ...]) -> np.ndarray:

@@ -1,3 +1,7 @@
+import io
+from xml.etree import ElementTree
+
+import matplotlib
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -46,6 +50,21 @@ def test_an_update_shows_three_distinct_curves_from_zero_to_the_tallest_peak(ax)
     bottom, top = ax.get_ylim()
     assert bottom == 0
     assert top > POSTERIOR.pdf(23 / 214)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("parse_math", [True, False])
+@pytest.mark.parametrize("label", ["$5 to $10", r"$\nosuch_$", r"a\$ and b$", "_id", "_$x$"])
+def test_labels_are_drawn_as_typed(label, parse_math):
+    drawing = io.BytesIO()
+    with matplotlib.rc_context({"svg.fonttype": "none", "text.parse_math": parse_math}):
+        figure = Figure()
+        left, right = figure.subplots(1, 2)
+        bl.plot_density(POSTERIOR, label=label, xlabel=label, ax=left)
+        bl.plot_update(bl.beta_binomial(4, 12, 20, 200), xlabel=label, ax=right)
+        figure.savefig(drawing, format="svg")
+    drawn = [text.strip("\u200b") for text in ElementTree.XML(drawing.getvalue()).itertext()]
+    assert drawn.count(label) == 3
 
 
 def test_a_spike_at_the_edge_and_no_data_can_be_drawn(ax):
