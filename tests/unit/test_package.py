@@ -1,5 +1,9 @@
+import ast
+import inspect
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -17,12 +21,43 @@ update = bl.beta_binomial(4, 12, 20, 200)
 repr(bl.one_sided_test(update.posterior, 0.15, prior=update.prior))
 print(*{"pymc", "arviz", "arviz_stats", "matplotlib", "formulaic"} & set(sys.modules))
 """
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []
+    assert subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").split() == []
+
+
+def written_docs(source, name):
+    """Return what the source says of a name and of its public methods; None where it is silent.
+
+    `__doc__` would not do: a dataclass makes one up, and a constant has that of its type.
+    """
+    for node in ast.parse(source).body:
+        if getattr(node, "name", None) == name:
+            methods = [each for each in node.body if isinstance(each, ast.FunctionDef)]
+            parts = [node, *methods] if isinstance(node, ast.ClassDef) else [node]
+            return [ast.get_docstring(part) for part in parts if not part.name.startswith("_")]
+    comment = re.search(rf"^#: (.+)\n{name}\b", source, re.MULTILINE)
+    return [comment and comment[1]]
 
 
 @pytest.mark.parametrize("name", bl.__all__)
 def test_every_public_name_loads_and_is_documented(name):
-    assert getattr(bl, name).__doc__
+    # A constant does not know its module, but the stub that lists the public names does.
+    stub = Path(bl.__file__).with_suffix(".pyi").read_text(encoding="utf-8")
+    listed = "bayeslib" + re.search(rf"from (\S+) import {name} ", stub)[1]
+    module = inspect.getmodule(getattr(bl, name)) or sys.modules[listed]
+    assert all(written_docs(inspect.getsource(module), name))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "@dataclass\nclass thing:\n    size: int",
+        "class thing:\n    'Said.'\n    def method(self): pass",
+        "def thing(): pass",
+        "thing = {}",
+    ],
+)
+def test_a_missing_docstring_is_seen(source):
+    assert not all(written_docs(source, "thing"))
 
 
 def test_the_two_bike_tables_cover_both_years_once():
