@@ -51,13 +51,18 @@ sphinx:
     napoleon_use_rtype: false
     toc_object_entries_show_parents: hide
     copybutton_exclude: ".linenos, .gp, .go"
+    mathjax3_config:
+      options: { menuOptions: { settings: { inTabOrder: false } } }
     html_static_path: [docs/_static]
-    html_css_files: [book.css, exercises.css, explorers.css, print.css]
+    html_css_files: [book.css, scrolling.css, exercises.css, explorers.css, print.css]
     html_js_files:
-      - [book.js, { defer: defer }]
       - [downloads.js, { defer: defer }]
       - [exercises.js, { defer: defer }]
       - [explorers.js, { defer: defer }]
+      - [menu.js, { defer: defer }]
+      - [print.js, { defer: defer }]
+      - [scrolling.js, { defer: defer }]
+    html_copy_source: false
     html_favicon: docs/_static/favicon.svg
     html_context: { default_mode: auto }
     html_use_index: false
@@ -67,6 +72,8 @@ sphinx:
       search_bar_text: Search this book
       navbar_persistent: []
       footer_content_items: []
+      show_toc_level: 2
+      use_download_button: false
       use_fullscreen_button: false
       pygments_light_style: a11y-high-contrast-light
       pygments_dark_style: a11y-high-contrast-dark

@@ -14,12 +14,12 @@ parts:
       - file: lectures/08_your_own_data
   - caption: Appendix
     chapters:
+      - file: docs/running
       - file: docs/conjugate_families
       - file: docs/r_to_python
       - file: docs/differences
       - file: docs/glossary
       - file: docs/data
-      - file: docs/explorers
       - file: docs/regress
       - file: docs/api
       - file: docs/checking

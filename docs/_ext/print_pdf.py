@@ -14,9 +14,16 @@ from urllib.parse import urldefrag, urljoin
 
 from bs4 import BeautifulSoup, Tag
 from playwright.sync_api import Browser, Page, Playwright, sync_playwright
-from pypdf import PdfReader
+from pypdf import PdfReader, PdfWriter
+from pypdf.generic import Fit, IndirectObject
 
 FOOTER = '<div style="width:100%;text-align:center;font-size:8pt" class="pageNumber"></div>'
+# The level, words and anchor of each. The PDF names a place for every anchor that has a link.
+HEADINGS = """[...document.querySelectorAll(':is(h1, h2, h3) > .headerlink')].map(link => [
+    Number(link.parentNode.tagName[1]),
+    link.parentNode.textContent.slice(0, -1),
+    link.hash.slice(1),
+])"""
 
 
 def launch_chromium(playwright: Playwright) -> Browser:
@@ -109,14 +116,35 @@ def print_book(browser: Browser, folder: Path) -> bytes:
             "(all, starts) => all.forEach(a => a.lastChild.append(starts[a.hash.slice(1)] + 1))",
             starts,
         )
-        return page.pdf(
+        # Some headings are there only during printing.
+        page.evaluate(f"addEventListener('beforeprint', () => {{ window.headings = {HEADINGS} }})")
+        pdf = page.pdf(
             format="A4",
-            outline=True,
             tagged=True,
             display_header_footer=True,
             header_template="<span></span>",
             footer_template=FOOTER,
         )
+        return _add_bookmarks(pdf, page.evaluate("headings"))
+
+
+def _add_bookmarks(pdf: bytes, headings: list[tuple[int, str, str]]) -> bytes:
+    """Chromium's own lose the space where a heading wraps, and repeat one that tops a page."""
+    reader = PdfReader(io.BytesIO(pdf))
+    writer, places = PdfWriter(reader, incremental=True), reader.named_destinations
+    parents: dict[int, IndirectObject] = {}
+    for level, title, anchor in headings:
+        place = places[f"/{anchor}"]
+        parents[level] = writer.add_outline_item(
+            title=title,
+            page_number=reader.get_destination_page_number(place),
+            parent=parents.get(level - 1),
+            fit=Fit.xyz(top=place.top),
+            is_open=False,
+        )
+    result = io.BytesIO()
+    writer.write(result)
+    return result.getvalue()
 
 
 def main() -> None:

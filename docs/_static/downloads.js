@@ -1,14 +1,15 @@
-// Makes the download button save the notebook rather than show it. See booksite/downloads.py.
+// Makes a link to a notebook save it rather than show it. See booksite/running/downloads.py.
 function saveNotebook(name, text) {
   const href = URL.createObjectURL(new Blob([text], { type: "application/x-ipynb+json" }));
   Object.assign(document.createElement("a"), { href, download: name }).click();
 }
 
-for (const link of document.querySelectorAll("a.btn-download-source-button[href$='.ipynb']")) {
+for (const link of document.querySelectorAll("a.btn-notebook, a.btn-worksheet")) {
   link.download = "";
   link.addEventListener("click", (event) => {
     if (location.protocol !== "file:") return;
     event.preventDefault();
-    document.head.append(Object.assign(document.createElement("script"), { src: `${link.href}.js` }));
+    const src = link.href.replace(/notebooks\/[^/]+$/, "_static/$&.js");
+    document.head.append(Object.assign(document.createElement("script"), { src }));
   });
 }

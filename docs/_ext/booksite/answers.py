@@ -5,7 +5,6 @@ The number is the stored output of the solution's cell tagged ``answer``. A choi
 """
 
 import re
-from decimal import Decimal
 from html import escape
 from typing import Any
 
@@ -18,31 +17,14 @@ from sphinx_exercise.nodes import is_exercise_node, solution_node
 
 from .cells import code_cells, html, printed, tags
 from .comments import COMMENT, authored_html
+from .marking import MalformedExercise, accepted_range
 
 logger = logging.getLogger(__name__)
 
-NUMBER = re.compile(r"[-+]?([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d+)?(e[-+]?\d+)?")
 OPTION = re.compile(r"([A-Z])\.")
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).use(
     dollarmath_plugin, renderer=lambda tex, _: rf"\({escape(tex)}\)"
 )
-
-
-class MalformedExercise(ValueError):
-    """The exercise and its solution don't add up to one way of answering."""
-
-
-def accepted_range(output: str, tolerance: object = 0) -> tuple[Decimal, Decimal]:
-    """The entries that round to the printed number, or lie within the tolerance of it."""
-    text = output.strip().replace("−", "-")
-    if not NUMBER.fullmatch(text):
-        raise MalformedExercise(f"its answer cell must print one number, not {output!r}")
-    if not isinstance(tolerance, int | float) or not tolerance >= 0:
-        raise MalformedExercise(f"its answer's tolerance must be a number >= 0, not {tolerance!r}")
-    answer = Decimal(text.replace(",", ""))
-    half_a_digit = Decimal("0.5").scaleb(int(answer.as_tuple().exponent))
-    margin = max(half_a_digit, Decimal(str(tolerance)))
-    return answer - margin, answer + margin
 
 
 class AddAnswerBoxes(SphinxTransform):
@@ -71,6 +53,11 @@ def _notes(exercise: nodes.Element, key: str) -> list[str]:
     comments = [text for raw in authored_html(exercise) for text in COMMENT.findall(raw.astext())]
     parts = [comment.partition(":") for comment in comments]
     return [note.strip() for name, _, note in parts if name.strip() == key]
+
+
+def _question(exercise: nodes.Element) -> str:
+    """The exercise's words, without its title and comments."""
+    return COMMENT.sub("", exercise.children[-1].astext())
 
 
 def _options(exercise: nodes.Element) -> dict[str, nodes.paragraph]:
@@ -102,8 +89,9 @@ def _add_box(exercise: nodes.Element, solution: nodes.Element | None) -> None:
     form = escape(f"answer-{exercise['label']}")
     if cells:
         output = "\n".join(block.astext() for block in printed(cells[0]))
-        low, high = accepted_range(output, cells[0]["cell_metadata"].get("tolerance", 0))
-        key = f'data-low="{low}" data-high="{high}"'
+        tolerance = cells[0]["cell_metadata"].get("tolerance", 0)
+        low, high, in_percent = accepted_range(_question(exercise), output, tolerance)
+        key = f'data-low="{low}" data-high="{high}"' + (" data-percent" if in_percent else "")
         field = '<label>Your answer <input name="entry" size="12" autocomplete="off"></label>'
     else:
         if len(options) < 2 or correct[0] not in options:
