@@ -11,6 +11,7 @@ from .datasets import load_steps as load_steps
 from .datasets import load_tinder_studies as load_tinder_studies
 from .datasets import load_wells as load_wells
 from .datasets import simulate_steps as simulate_steps
+from .explorers import explore as explore
 from .hypotheses import HypothesisTest as HypothesisTest
 from .hypotheses import IntervalTest as IntervalTest
 from .hypotheses import one_sided_test as one_sided_test
@@ -28,6 +29,7 @@ from .priors import inv_gamma as inv_gamma
 from .priors import lkj as lkj
 from .priors import normal as normal
 from .priors import student_t as student_t
+from .reading import read_table as read_table
 from .regression import Fit as Fit
 from .regression import regress as regress
 from .tables import round_table as round_table

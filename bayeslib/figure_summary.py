@@ -35,7 +35,8 @@ def _axes(ax: Axes) -> dict[str, Any]:
     # Marks that look alike are pooled: a reader can't tell them apart either.
     pooled = defaultdict(list)
     for artist in [*ax.lines, *ax.collections, *ax.patches, *ax.texts, *ax.images]:
-        if artist.get_visible():
+        # An explorer's readout may be sampled, so it is checked with the frames, as numbers.
+        if artist.get_visible() and artist.get_gid() != "readout":
             for look, points in _marks(artist):
                 pooled[look].append(np.ma.filled(points, np.nan).reshape(-1, 2))
     marks = {}
@@ -43,7 +44,7 @@ def _axes(ax: Axes) -> dict[str, Any]:
         with np.errstate(all="ignore"):
             points = ax.transScale.transform(np.concatenate(parts))
         if len(points := points[np.isfinite(points).all(axis=1)]):
-            marks[look] = _shape(points)
+            marks[look] = summarize_points(points)
     legend = ax.get_legend()
     return {
         "title": " ".join(ax.get_title(side) for side in ("left", "center", "right")).strip(),
@@ -108,7 +109,7 @@ def _color(color: Any, alpha: float | None = None) -> str:
     return to_hex(to_rgba_array(color, alpha)[0], keep_alpha=True)
 
 
-def _shape(points: np.ndarray) -> dict[str, list[float]]:
+def summarize_points(points: np.ndarray) -> dict[str, list[float]]:
     """Boil points down to a few numbers that any change to them moves, but noise moves little."""
     x, y = points.T
     # The height seen through four smooth windows tells a rising curve from a falling one.

@@ -1,8 +1,8 @@
-// Switches between the frames that booksite/explorers writes. Nothing is computed here.
+// Switches between the frames that booksite/explorers.py writes. Nothing is computed here.
 for (const explorer of document.querySelectorAll(".explorer")) {
   const { labels, shapes, frames } = JSON.parse(explorer.querySelector("script").textContent);
   const sliders = [...explorer.querySelectorAll("input[type=range]")];
-  const readout = explorer.querySelectorAll(".readout dd");
+  const text = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
 
   const show = () => {
     sliders.forEach((slider, i) => {
@@ -11,9 +11,20 @@ for (const explorer of document.querySelectorAll(".explorer")) {
       slider.parentElement.querySelector(".setting").textContent = label;
     });
     const position = sliders.map((slider) => slider.value).join();
-    const [drawn, numbers] = frames[position];
-    explorer.querySelector(".frame").innerHTML = drawn.map((i) => shapes[i]).join("");
-    readout.forEach((entry, i) => (entry.textContent = numbers[i]));
+    // Frames are listed with the last slider moving fastest.
+    const index = sliders.reduce((sum, { value }, i) => sum * labels[i].length + Number(value), 0);
+    const [places, numbers] = frames[index];
+    const drawn = places.map((i) => shapes[i]);
+    explorer.querySelectorAll(".frame").forEach((frame, here) => {
+      frame.innerHTML = drawn.map(([panel, path]) => (panel === here ? path : "")).join("");
+    });
+    explorer.querySelector(".key").innerHTML = [...new Set(drawn.map((shape) => shape[2]))].join("");
+    const entries = numbers.map(([title, value]) => {
+      const entry = document.createElement("div");
+      entry.append(text("dt", title), text("dd", value));
+      return entry;
+    });
+    explorer.querySelector(".readout").replaceChildren(...entries);
     for (const preset of explorer.querySelectorAll("button")) {
       preset.setAttribute("aria-pressed", preset.value === position);
     }

@@ -12,7 +12,7 @@ SAMPLED_TOLERANCE = 0.05
 # Automatic limits follow the most extreme draws, which vary more than the bulk does.
 LIMITS_FACTOR = 3
 
-_STATISTICS = ["mean", "sd"] + [
+STATISTICS = ["mean", "sd"] + [
     f"height {place}" for place in ("at left", "left of centre", "right of centre", "at right")
 ]
 
@@ -31,7 +31,7 @@ def compare_figure(stored, fresh, metadata):
     if digest != stored["figure"].get("sha256"):
         return ["figure: the stored picture is not the one that its summary describes"]
     old, new = (json.loads(each["figure"]["summary"]) for each in (stored, fresh))
-    problems = _unequal(old, new, ["size", "text", "legends"], "figure")
+    problems = unequal(old, new, ["size", "text", "legends"], "figure")
     if len(old["axes"]) != len(new["axes"]):
         return [f"figure: stored {len(old['axes'])} panels, new {len(new['axes'])}"]
     for number, pair in enumerate(zip(old["axes"], new["axes"], strict=True), start=1):
@@ -40,22 +40,22 @@ def compare_figure(stored, fresh, metadata):
 
 
 def _compare_axes(old, new, share, place):
-    problems = _unequal(old, new, ["title", "legend"], place)
+    problems = unequal(old, new, ["title", "legend"], place)
     if set(old["marks"]) != set(new["marks"]):
         problems.append(f"{place}: stored {sorted(old['marks'])}, new {sorted(new['marks'])}")
     for axis in "xy":
         where = f"{place}, {axis} axis"
-        problems += _unequal(old[axis], new[axis], ["label", "scale", "ticks", "format"], where)
+        problems += unequal(old[axis], new[axis], ["label", "scale", "ticks", "format"], where)
         limits = old[axis]["limits"], new[axis]["limits"]
         allowed = share * abs(limits[0][1] - limits[0][0])
-        problems += _apart(*limits, ["start", "end"], LIMITS_FACTOR * allowed, where)
+        problems += apart(*limits, ["start", "end"], LIMITS_FACTOR * allowed, where)
         for look in sorted(old["marks"].keys() & new["marks"].keys()):
             values = old["marks"][look][axis], new["marks"][look][axis]
-            problems += _apart(*values, _STATISTICS, allowed, f"{place}, {look}, {axis}")
+            problems += apart(*values, STATISTICS, allowed, f"{place}, {look}, {axis}")
     return problems
 
 
-def _unequal(old, new, keys, place):
+def unequal(old, new, keys, place):
     return [
         f"{place}, {key}: stored {old[key]!r}, new {new[key]!r}"
         for key in keys
@@ -63,7 +63,7 @@ def _unequal(old, new, keys, place):
     ]
 
 
-def _apart(old, new, names, allowed, place):
+def apart(old, new, names, allowed, place):
     gap, name, before, after = max(
         (abs(a - b), name, a, b) for name, a, b in zip(names, old, new, strict=False)
     )

@@ -1,5 +1,6 @@
 """Compare a cell's stored outputs with fresh ones. Nothing here needs a kernel."""
 
+import json
 import math
 import re
 from copy import deepcopy
@@ -7,6 +8,7 @@ from copy import deepcopy
 from nbformat import from_dict
 from nbval.plugin import coalesce_streams
 
+from .explorers import compare_frames, readout_text
 from .figures import compare_figure
 from .numerals import wording
 from .readings import (
@@ -35,6 +37,8 @@ def compare_cell(cell, fresh_outputs):
     for old, new in zip(stored, fresh, strict=True):
         if "image/png" in old:
             problems += compare_figure(old, new, metadata)
+        if "explorer" in old:
+            problems += compare_frames(old["explorer"], new["explorer"], metadata)
         problems += _compare_text(old, new, metadata)
     return problems + _idle_tolerances(stored, metadata)
 
@@ -51,6 +55,9 @@ def contents(outputs):
             found.append(dict(output.data))
             if "image/png" in output.data:
                 found[-1]["figure"] = output.metadata.get("image/png", {})
+            if "explorer" in output.metadata:
+                found[-1]["explorer"] = json.loads(output.metadata["explorer"])
+                found[-1]["readout"] = readout_text(found[-1]["explorer"])
     # Whether a warning arrives before or after printed text is a matter of timing.
     return sorted(found, key=lambda content: "stderr" not in content)
 
@@ -61,7 +68,7 @@ def held_numbers(content, metadata):
     for kind, text in content.items():
         if kind not in ("image/png", "figure") and isinstance(text, str):
             readings = read_html(text) if kind == "text/html" else read_text(text)
-            rules_from = {} if "image/png" in content else metadata
+            rules_from = {} if "image/png" in content and kind != "readout" else metadata
             held[kind] = [(reading, rule_for(reading, rules_from)) for reading in readings]
     # A table's plain twin shows the same numbers, but only the HTML says which cell each is in.
     if "text/html" in held and len(held["text/html"]) == len(held.get("text/plain", [])):
@@ -71,7 +78,7 @@ def held_numbers(content, metadata):
 
 
 def _compare_text(old, new, metadata):
-    unknown = set(old) - _SHOWN_TYPES - {"figure", "stdout", "stderr"}
+    unknown = set(old) - _SHOWN_TYPES - {"figure", "explorer", "readout", "stdout", "stderr"}
     if unknown:
         return [f"an output of type {', '.join(sorted(unknown))} can't be checked"]
     fresh_numbers = held_numbers(new, metadata)

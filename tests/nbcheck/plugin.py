@@ -1,6 +1,5 @@
 """Make ``pytest --nbval`` check a notebook's outputs, its prose and its published numbers."""
 
-import ast
 import base64
 import json
 import os
@@ -12,7 +11,9 @@ import nbformat
 import pytest
 from nbval.plugin import IPyNbCell, IPyNbFile
 
-from . import prose
+from .claims import judge
+from .kernel import Prose, decoded
+from .labels import label_faults
 from .outputs import compare_cell, contents
 
 PUBLISHED = Path(__file__).parents[1] / "published"
@@ -47,8 +48,7 @@ def pytest_collect_file(file_path, parent):
 class Notebook(IPyNbFile):
     def collect(self):
         self.nb = nbformat.read(self.path, as_version=4)
-        self.given = prose.given_numbers(self.nb.cells)
-        self.record = {"outputs": {}, "prose": {}}
+        self.prose, self.outputs = Prose(self.nb.cells), {}
         for index, cell in enumerate(self.nb.cells):
             if cell.cell_type == "code":
                 # No options: nbval's markers can neither skip a cell nor excuse its output.
@@ -56,36 +56,33 @@ class Notebook(IPyNbFile):
                 yield Code.from_parent(
                     self, name=f"Cell {index + 1}", cell_num=index, cell=cell, options=options
                 )
-            if prose.prose_of(cell).strip():
-                yield Prose.from_parent(self, name=f"Prose {index + 1}", index=index)
+        for passage in self.prose.passages:
+            if passage.text.strip():
+                yield Text.from_parent(self, name=passage.name, passage=passage)
         for script in (PUBLISHED / "data_files.py", PUBLISHED / f"{self.path.stem}.py"):
             if script.exists():
                 yield Published.from_parent(self, name=f"Published {script.stem}", script=script)
 
-    def evaluate(self, code="", **expressions):
-        """Run code in the notebook's kernel, and return the values of the expressions."""
-        reply = self.kernel.kc.execute(
+    def setup(self):
+        super().setup()
+        self.prose.ask(self.evaluate)
+
+    def evaluate(self, expressions, code=""):
+        """Run code in the notebook's kernel, and return its reply to each named expression."""
+        return self.kernel.kc.execute(
             code,
             silent=True,
-            stop_on_error=False,
-            user_expressions={k: f"__import__('json').dumps({v})" for k, v in expressions.items()},
+            user_expressions=expressions,
             reply=True,
             timeout=self.config.option.nbval_cell_timeout,
-        )["content"]
-        if reply["status"] != "ok":
-            raise Mismatch(re.sub(r"\x1b\[[\d;]*m", "", "\n".join(reply["traceback"][1:])))
-        values = []
-        for name in expressions:
-            result = reply["user_expressions"][name]
-            if result["status"] != "ok":
-                raise Mismatch(f"`{expressions[name]}`: {result['ename']}: {result['evalue']}")
-            values.append(json.loads(ast.literal_eval(result["data"]["text/plain"])))
-        return values
+        )["content"]["user_expressions"]
 
     def teardown(self):
         if folder := self.config.option.record_run:
             folder.mkdir(parents=True, exist_ok=True)
-            (folder / f"{self.path.stem}.json").write_text(json.dumps(self.record))
+            answers = [[*passage.answers.items()] for passage in self.prose.passages]
+            record = json.dumps({"outputs": self.outputs, "answers": answers})
+            (folder / f"{self.path.stem}.json").write_text(record, encoding="utf-8")
         super().teardown()
 
 
@@ -106,14 +103,15 @@ class Code(Reported, IPyNbCell):
         self.output_timeout = 60  # nbval's 5 s raises false alarms on a busy machine.
         if (seed := self.config.option.sampling_seed) is not None:
             self.cell.source = _SEED_LINE.sub(f"SEED = {seed}", self.cell.source)
-        super().runtest()
-        self.parent.record["outputs"][self.cell_num] = self.test_outputs
+        try:
+            super().runtest()
+        finally:
+            self.parent.prose.ask(self.parent.evaluate, after=self.cell_num)
+        self.parent.outputs[self.cell_num] = self.test_outputs
         problems = compare_cell(self.cell, self.test_outputs)
         if any(problem.startswith("figure") for problem in problems):
             problems += self._save_pictures()
-        has_figure = any("image/png" in each for each in contents(self.test_outputs))
-        if has_figure and not all(prose.figure_texts(self.cell)):
-            problems.append("a figure needs a caption and alt text in the cell's mystnb metadata")
+        problems += label_faults(self.cell, self.parent.nb.cells)
         if problems:
             raise Mismatch("\n".join([*problems, "", "in the cell:", self.cell.source]))
 
@@ -134,17 +132,13 @@ class Code(Reported, IPyNbCell):
         return saved
 
 
-class Prose(Reported, pytest.Item):
-    def __init__(self, *, index, **kwargs):
+class Text(Reported, pytest.Item):
+    def __init__(self, *, passage, **kwargs):
         super().__init__(**kwargs)
-        self.index = index
+        self.passage = passage
 
     def runtest(self):
-        text = prose.prose_of(self.parent.nb.cells[self.index])
-        queries = {f"q{number}": each.query for number, each in enumerate(prose.checks_in(text))}
-        results = self.parent.evaluate(**queries) if queries else []
-        self.parent.record["prose"][self.index] = results
-        if problems := prose.judge(text, results, self.parent.given):
+        if problems := judge(self.passage.text, self.passage.answers):
             raise Mismatch("\n".join(problems))
 
 
@@ -154,7 +148,9 @@ class Published(Reported, pytest.Item):
         self.script = script
 
     def runtest(self):
-        self.parent.evaluate(
-            f"__import__('sys').path.append({str(PUBLISHED)!r})\n"
-            f"__import__('runpy').run_path({str(self.script)!r}, globals());"
+        reply = self.parent.evaluate(
+            {"run": f"__import__('reference').run({str(self.script)!r}, globals())"},
+            code=f"__import__('sys').path.append({str(PUBLISHED)!r})",
         )
+        if mismatches := decoded(reply["run"]):
+            raise Mismatch("\n".join(mismatches.values()))

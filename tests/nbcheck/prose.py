@@ -1,137 +1,123 @@
-"""Find the numbers and claims in a cell's prose, and judge them against computed values."""
+"""Read a page's prose: the numbers that it shows, and the comments that answer for them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-from .numerals import Numeral, numerals
+from .numerals import PLACEHOLDER, WORDS, Numeral, numerals
 
-_COMMENT = re.compile(r"<!--(.*?)-->", re.S)
-# Addresses, labels, list numbering and LaTeX commands state nothing.
+COMMENT = re.compile(r"<!--\s*(.*?)\s*-->", re.S)
+_CHECK = re.compile(r"=(?P<code>.*?)(?::(?P<format>[,.\d]+[feg%]))?\s*(?:±(?P<within>.*))?", re.S)
+_FORMULA = re.compile(
+    r"(?P<code>```.*?```|`[^`]+`)|(?P<math>\$\$.*?\$\$|(?<!\\)\$[^$]+\$|\\begin.*?\\end\{\w+)", re.S
+)
+# Addresses, labels, numbering, cross-references and LaTeX commands state nothing.
 _NOT_PROSE = re.compile(
     r"\]\([^)\s]*\)|https?://\S+|^\s*:(?:label|name|class):.*$|^:::+\{solution-start\}.*$"
-    r"|^[ \t]*\d+\.(?= )|\\\\\[\w+\]|\\[A-Za-z]+",
+    r"|^[ \t]*\d+\.(?= )|\\\\\[\w+\]|\\(?!times ?10\^)[A-Za-z]+"
+    r"|\b(?i:chapter|section|exercise|figure|table)"
+    r"(?:s \d[\d.]*(?:(?:, | and | to |–)\d[\d.]*)*| \d[\d.]*)",
     re.M,
 )
-_CHECK = re.compile(r"=(?P<code>.*?)(?::(?P<format>[,.\d]+[fe%]))?\s*(?:±(?P<within>.*))?", re.S)
-_KINDS = ("=", "true:", "given:", "hint:", "correct:")
-_CONVENTIONS = {95, 2.5, 97.5}
+_SCRIPT = re.compile(r"(?:\^\d|[_^]\{[^{}]*\})")
+_SPELLED = re.compile(rf"{re.escape(PLACEHOLDER)}|\b(?:{'|'.join(WORDS)})(?=\0)", re.I)
+_SENTENCE_END = re.compile(r"[.?!][\"”)*\0]*\s+(?![a-z])|\n\s*\n|\n\s*(?:[-*]|\d+\.) ")
 
 
 @dataclass(frozen=True)
 class Check:
-    """A comment's expression, and the numbers since the comment before. A claim needs none."""
+    """A comment's expression, and the numbers since the check before. A claim needs none."""
 
     code: str
+    start: int
     before: tuple[Numeral, ...] | None = None
     format: str | None = None
     within: str | None = None
 
+
+@dataclass
+class Passage:
+    """A Markdown cell, a caption or an alt text, and what the kernel said of each of its checks."""
+
+    index: int
+    holder: dict
+    key: str
+    answers: dict = field(default_factory=dict)
+
     @property
-    def query(self):
-        """An expression for the kernel, whose value is [[values], [tolerance]]."""
-        parts = f"(({self.code}), ({self.within or 0}))"
-        return f"[[float(v) for v in __import__('numpy').ravel(p)] for p in {parts}]"
+    def text(self):
+        return self.holder.get(self.key, "")
 
-    def literals(self, values):
-        """The numbers that this check holds: the last few, one for each value."""
-        return (self.before or ())[-len(values) :]
-
-
-def prose_of(cell):
-    """A markdown cell's text, or a code cell's caption and alt text."""
-    return "\n\n".join(figure_texts(cell)) if cell["cell_type"] == "code" else cell["source"]
+    @property
+    def name(self):
+        kind = {"source": "Prose", "caption": "Caption", "alt": "Alt text"}[self.key]
+        return f"{kind} {self.index + 1}"
 
 
-def figure_texts(cell):
+def passages(cell, index):
+    if cell["cell_type"] != "code":
+        return [Passage(index, cell, "source")]
     options = cell["metadata"].get("mystnb", {})
-    return options.get("figure", {}).get("caption", ""), options.get("image", {}).get("alt", "")
-
-
-def given_numbers(cells):
-    """The inputs and quoted figures that a notebook declares, without their signs."""
-    return {
-        abs(number.decimal)
-        for cell in cells
-        for comment in _COMMENT.findall(prose_of(cell))
-        if comment.strip().startswith("given:")
-        for number in numerals(comment)
-    }
+    return [
+        Passage(index, options.get("figure", {}), "caption"),
+        Passage(index, options.get("image", {}), "alt"),
+    ]
 
 
 def checks_in(text):
-    shown, checks, since = _shown_numbers(text), [], 0
-    for comment in _COMMENT.finditer(text):
-        body = comment[1].strip()
-        if body.startswith("true:"):
-            checks.append(Check(body.removeprefix("true:").strip()))
-        elif match := _CHECK.fullmatch(body):
+    shown, checks, since = shown_numbers(text), [], 0
+    for comment in COMMENT.finditer(text):
+        if comment[1].startswith("true:"):
+            checks.append(Check(comment[1].removeprefix("true:").strip(), comment.start()))
+        elif match := _CHECK.fullmatch(comment[1]):
             before = tuple(n for n in shown if since <= n.start < comment.start())
-            checks.append(Check(match["code"].strip(), before, match["format"], match["within"]))
+            code = match["code"].strip()
+            checks.append(Check(code, comment.start(), before, match["format"], match["within"]))
             since = comment.end()
     return checks
 
 
-def judge(text, results, given):
-    """Return what is wrong with a text, given the value of each of its checks' queries."""
-    held = set()
-    problems = [
-        f"<!--{comment}--> is no check; a comment begins with one of {', '.join(_KINDS)}"
-        for comment in _COMMENT.findall(text)
-        if not comment.strip().startswith(_KINDS)
-    ]
-    for check, (values, (within,)) in zip(checks_in(text), results, strict=True):
-        if check.before is None:
-            if not values or any(value != 1 for value in values):
-                problems.append(f"the claim `{check.code}` is not true")
-            continue
-        literals = check.literals(values)
-        if len(literals) != len(values) or not values:
-            problems.append(
-                f"`{check.code}` gives {len(values)} values for {len(literals)} numbers"
-            )
-            continue
-        held.update(literals)
-        for literal, value in zip(literals, values, strict=True):
-            scale = scale_of(literal, text)
-            if not _agrees(literal, value * scale, within * scale, check.format):
-                problems.append(
-                    f"prose says {literal.text}, but `{check.code}` is {value * scale:.8g}"
-                    + (f" (must agree within {within * scale:.3g})" if within else "")
-                )
-    return problems + [
-        f"{number.text} is neither checked nor given, in {_around(number, text)!r}"
-        for number in _shown_numbers(text)
-        if number not in held and not _needs_no_check(number, given)
-    ]
+def shown_numbers(text):
+    """The numbers that a reader sees, but for a formula's small indices and powers."""
+    text = _without_comments(text)
+    formulas = list(_FORMULA.finditer(text))
+    scripts = [range(*match.span()) for match in _SCRIPT.finditer(text)]
+    visible = _NOT_PROSE.sub(lambda match: " " * len(match[0]), text)
+    spelled = [Numeral(match[0], match.start()) for match in _SPELLED.finditer(visible)]
+    found = []
+    for number in sorted(numerals(visible) + spelled, key=lambda number: number.start):
+        if not (_is_small(number) and any(number.start in span for span in scripts)):
+            around = (f.lastgroup for f in formulas if f.start() < number.start < f.end())
+            found.append(replace(number, setting=next(around, "text")))
+    return found
 
 
-def scale_of(literal, text):
-    """A number written as a percentage is checked against a share."""
-    return 100 if text[literal.end :].startswith(("%", r"\%")) else 1
+def is_notation(number, text):
+    """Whether a number is the 95% of an interval, or the 0, 1 or 2 of a formula's algebra."""
+    before, after = text[: number.start], text[number.end :]
+    if number.text in ("95", "2.5", "97.5"):
+        return after.startswith(("%", r"\%"))
+    # Beta(1, 1) and a = 2 give values, where 1 - p and 2 \sigma do not.
+    ends = re.match(r"\s*(?:\^2\s*)?(?:[,.)$`\n]|\\[\\r]|$)", after)
+    is_value = re.search(r"(?:[=,]|[\w}](?:\\!)?(?:\\left)?\()(?:\s|\\[ ,;])*$", before) and ends
+    return number.setting != "text" and _is_small(number) and not is_value
 
 
-def _agrees(literal, value, within, format_):
-    if within:
-        return abs(literal.value - value) <= within
-    unit = literal.unit
-    if format_:  # The format says how many digits the literal must have.
-        unit = min(unit, numerals(format(value, format_.replace("%", "f")))[0].unit)
-    return abs(literal.value - value) <= unit / 2 * (1 + 1e-6)
+def sentence_before(position, text):
+    """Where the sentence that leads up to a comment starts and ends."""
+    lead = _without_comments(text)[:position].rstrip("\0 \n")
+    lead = _FORMULA.sub(lambda match: "X" * len(match[0]), lead)
+    return max((match.end() for match in _SENTENCE_END.finditer(lead)), default=0), len(lead)
 
 
-def _shown_numbers(text):
-    def blank(match):
-        return re.sub(r"[^\n]", " ", match[0])
-
-    # The site shows an exercise's hint, so that comment is prose too.
-    text = _COMMENT.sub(lambda c: c[0] if c[1].strip().startswith("hint:") else blank(c), text)
-    return numerals(_NOT_PROSE.sub(blank, text))
+def excerpt(position, text):
+    start, end = sentence_before(position, text)
+    return " ".join(_without_comments(text)[start:end].replace("\0", "").split())[-120:]
 
 
-def _needs_no_check(number, given):
-    size = abs(number.decimal)
-    return size in given or size in _CONVENTIONS or (size <= 10 and number.unit == 1)
+def _is_small(number):
+    return number.text.lstrip("-") in ("0", "1", "2")
 
 
-def _around(number, text):
-    return " ".join(text[max(0, number.start - 30) : number.end + 15].split())
+def _without_comments(text):
+    """Fill each comment with NULs, so that nothing moves. The site shows a hint, so that stays."""
+    return COMMENT.sub(lambda c: c[0] if c[1].startswith("hint:") else "\0" * len(c[0]), text)

@@ -9,7 +9,6 @@ from decimal import Decimal
 from pathlib import Path
 
 import nbformat
-import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from hypothesis import given
@@ -19,9 +18,6 @@ from PIL import Image
 
 import bayeslib as bl
 from booksite.answers import accepted_range
-from booksite.explorers.tables import parse_table, read_tables
-from booksite.explorers.views import VIEWS
-from booksite.explorers.widget import render
 
 ROOT = Path(__file__).parents[2]
 
@@ -80,7 +76,6 @@ FAULTY = {
     "stray_answer": ([answer("3\n")], "outside any solution"),
     "comment_first": (["<!-- true: x --> Then *text*."], "begins with a comment"),
     "open_comment": (["It is 3<!--= x."], "would show as text"),
-    "explorer_name": ([figure("Caption.", "explorer-cats")], "a name among"),
     "no_page": (["[There](absent.ipynb)"], "target not found"),
     "no_heading": (["[There](words.ipynb#absent)"], "local id not found"),
     "no_anchor": (["[Here](#absent)"], "target not found"),
@@ -178,21 +173,6 @@ def test_a_value_is_accepted_for_what_it_prints_and_the_next_digit_is_not(value,
     assert low <= Decimal(value) <= high
     shown = Decimal(printed.replace(",", ""))
     assert high < shown + Decimal(1).scaleb(shown.as_tuple().exponent)
-
-
-def test_a_table_is_read_whole_or_refused():
-    table = pd.DataFrame({"a": 1, "b": range(99), "c": "x < y"}).set_index(["a", "b"])
-    assert parse_table(table.to_html(sparsify=False))[98] == {"a": "1", "b": "98", "c": "x < y"}
-    for markup in (table.to_html(), table.to_html(sparsify=False, max_rows=10)):
-        with pytest.raises(ValueError, match="shown whole"):
-            parse_table(markup)
-
-
-def test_an_explorer_with_a_missing_frame_is_refused():
-    tables = read_tables(ROOT / "docs/explorers.ipynb")
-    tables["steps"].pop()
-    with pytest.raises(ValueError, match="no frame for"):
-        render("steps", VIEWS["steps"](tables), "")
 
 
 def test_the_api_page_lists_every_public_name():

@@ -1,4 +1,4 @@
-"""Take the HTML comments that check the prose out of the pages, captions and search index."""
+"""Take the HTML comments that check the prose out of the pages, alt text and search index."""
 
 import re
 from typing import Any
@@ -30,6 +30,9 @@ class StripComments(SphinxTransform):
                 logger.warning(f"a line of text begins with a comment: {rest!r}", location=node)
             elif found:
                 node.parent.remove(node)
+        for image in self.document.findall(nodes.image):
+            if "alt" in image:
+                image["alt"] = COMMENT.sub("", image["alt"])
         for text in self.document.findall(nodes.Text):
             is_code = isinstance(text.parent, nodes.literal | nodes.literal_block | nodes.raw)
             if not is_code and UNPARSED.search(text):
