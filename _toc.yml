@@ -20,6 +20,7 @@ parts:
       - file: docs/differences
       - file: docs/glossary
       - file: docs/data
+      - file: docs/reading
       - file: docs/regress
       - file: docs/api
       - file: docs/checking
