@@ -14,7 +14,7 @@ _FORMULA = re.compile(
 _NOT_PROSE = re.compile(
     r"\]\([^)\s]*\)|https?://\S+|^\s*:(?:label|name|class):.*$|^:::+\{solution-start\}.*$"
     r"|^[ \t]*\d+\.(?= )|\\\\\[\w+\]|\\(?!times ?10\^)[A-Za-z]+"
-    r"|\b(?i:chapter|section|exercise|figure|table)"
+    r"|\b(?:[Cc]hapter|[Ss]ection|[Ee]xercise|Figure|Table)"
     r"(?:s \d[\d.]*(?:(?:, | and | to |–)\d[\d.]*)*| \d[\d.]*)",
     re.M,
 )

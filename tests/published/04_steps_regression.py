@@ -2,11 +2,11 @@
 
 import numpy as np
 from linear_posterior import exact_moments
-from reference import converged, exact, near
+from reference import converged, exact, lecture_inputs, near
 from scipy import stats
 
 exact(truth, "6000 1800 -50 1300 -500")
-near(comparison["posterior mean"], ols.params.to_numpy(), 0.06 * ols.bse.to_numpy())
+is_the_lectures = lecture_inputs(slide_sd=10, slide_rate=1)
 
 
 def hold(result, table, prior_mean, prior_sd, sigma_mean, centred=True):
@@ -27,15 +27,18 @@ def hold(result, table, prior_mean, prior_sd, sigma_mean, centred=True):
 
 
 sd_y = students["steps"].std()
-hold(fit, students, 0, 10 * sd_y / np.r_[1, students[covariates].std()], sd_y)
-hold(literal, students, 0, [10] * 5, 1)
-hold(raw, students, 0, [10] * 5, 1, centred=False)
-hold(own, students, 7000, [2000, 2000, 100, 1000, 1000], 1000)
-hold(few_fit, few, 7000, [2000, 2000, 100, 1000, 1000], 1000)
+hold(fit, students, 0, slide_sd * sd_y / np.r_[1, students[covariates].std()], sd_y / slide_rate)
+hold(literal, students, 0, [slide_sd] * 5, 1 / slide_rate)
+hold(raw, students, 0, [slide_sd] * 5, 1 / slide_rate, centred=False)
+own_sds = [own.prior(name).std() for name in ["Intercept_centered", *covariates]]
+for result, table in [(own, students), (few_fit, few)]:
+    hold(result, table, own.prior("Intercept_centered").mean(), own_sds, own.prior("sigma").mean())
 near(default.summary()["mean"][truth.index], ols.params.to_numpy(), 0.06 * ols.bse.to_numpy())
 converged(default.to_arviz())
 
-# Taken literally, the slopes collapse and σ swells; on the raw intercept, age changes sign.
-assert (literal.summary()["mean"][covariates].abs() < ols.params[covariates].abs() / 4).all()
-assert literal.draws("sigma").min() > 4 * np.sqrt(ols.scale)
-assert raw.draws("age").min() > 0 > fit.draws("age").max()
+if is_the_lectures:
+    near(comparison["posterior mean"], ols.params.to_numpy(), 0.06 * ols.bse.to_numpy())
+    # Taken literally, the slopes collapse and σ swells; on the raw intercept, age changes sign.
+    assert (literal.summary()["mean"][covariates].abs() < ols.params[covariates].abs() / 4).all()
+    assert literal.draws("sigma").min() > 4 * np.sqrt(ols.scale)
+    assert raw.draws("age").min() > 0 > fit.draws("age").max()
