@@ -205,7 +205,8 @@ def _find_table(
     start = header_row or (filled > filled.head(TOP_ROWS).median() / 2).idxmax()
     # A note under the table is a lone text in the first column.
     lone = cells[(filled == 1) & (filled[start] > 1)].iloc[:, 0]
-    end = cells.index.difference(lone.index[lone.str.contains(r"[^\W\d]")]).max()
+    texts = [row for row, cell in lone.items() if cell and not VALUE.fullmatch(cell)]
+    end = cells.index.difference(texts).max()
 
     header, body, repeats = None, cells.loc[start:end], []
     if header_row or names is True:

@@ -95,6 +95,7 @@ LEFT_OUT = {
     "as units: row 2, 'day, -, -, F, n'": f"{HEADER}\nday,-,-,F,n\n{BODY}".encode("cp1252"),
     "header again: row 3": f"{HEADER}\n" + BODY.replace("\n", f"\n{HEADER}\n", 1),
     "under the table: row 33, 'Source: a survey'": TEXT + "\nSource: a survey\n",
+    "under the table: row 33, '```'": f"```csv\n{TEXT}```\n",
     "as empty: 'notes'": saved(BIKES.assign(notes="")),
 }
 
