@@ -5,15 +5,14 @@ PYENV_BINS := $(wildcard $(or $(PYENV_ROOT),$(HOME)/.pyenv)/versions/*/bin)
 export PATH := $(PATH)$(subst $() :,:,$(addprefix :,$(PYENV_BINS)))
 
 UV := $(shell uv --version >/dev/null 2>&1 && echo uv || echo .uv/bin/uv)
-NOTEBOOKS := lectures/*.ipynb docs/*.ipynb
 
-.PHONY: book test lab refresh lint browser pdf mutation bench uv
+.PHONY: book test lab refresh lint browser integration pdf mutation bench uv
 
 book: uv
 	$(UV) run jupyter-book build . --all --warningiserror --keep-going
 
 test: uv
-	$(UV) run pytest --nbval --doctest-modules --doctest-glob="*.md" -n 2
+	$(UV) run pytest --nbval --doctest-modules -n 2
 
 lab: uv
 	$(UV) run --group lab jupyter lab --LabApp.default_url=/lab/tree/lectures
@@ -26,17 +25,20 @@ lint: uv
 	$(UV) run mypy
 
 browser: book
-	$(UV) run pytest tests/browser
+	$(UV) run pytest tests/browser -n 2
+
+integration: book
+	$(UV) run pytest tests/browser tests/integration -n 2
 
 pdf: book
 	$(UV) run python docs/_ext/print_pdf.py
 
 mutation: uv
-	PYTHONPATH=tests $(UV) run python -m mutation
+	$(UV) run python tests/mutation
 
 bench: uv
-	PYTHONPATH=tests $(UV) run --group bench python -m bench.regression
-	PYTHONPATH=tests $(UV) run python -m bench.waits
+	$(UV) run --group bench python tests/bench/regression.py
+	$(UV) run python tests/bench/waits.py
 
 uv: $(filter-out uv,$(UV))
 
