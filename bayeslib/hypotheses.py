@@ -244,7 +244,7 @@ def point_null_test(
         raise ValueError("prior is required: a point null is tested by the prior's density")
     prior_odds = -float(logit(probability("prior_null", prior_null)))
     sources = _sources(posterior, prior, value=value)
-    factor = _ratio(density_at(sources["prior"], value), density_at(sources["posterior"], value))
+    factor = ratio(density_at(sources["prior"], value), density_at(sources["posterior"], value))
     null, alternative = f"parameter = {value:.10g}", f"parameter ≠ {value:.10g}"
     odds = prior_odds + factor.log
     return _warn_of_bound(
@@ -280,9 +280,13 @@ def _sources(posterior: Any, prior: Any, **points: float) -> dict[str, Distribut
 
 def _odds(sources: dict[str, Any], lower: float, upper: float) -> dict[str, Any]:
     """Return the numbers of a test whose null is [lower, upper], as a result's fields."""
-    odds = {stage: odds_outside(each, lower, upper) for stage, each in sources.items()}
+    return fields_for({stage: odds_outside(each, lower, upper) for stage, each in sources.items()})
+
+
+def fields_for(odds: dict[str, Estimate]) -> dict[str, Any]:
+    """Turn the ``"posterior"`` odds, and any ``"prior"`` odds, into a result's fields."""
     posterior, prior = odds["posterior"], odds.get("prior", Estimate(0.0))
-    factor = _ratio(posterior, prior)
+    factor = ratio(posterior, prior)
     # Where the factor has only its trivial bound, so have the prior odds.
     prior_odds = -factor.log if math.isinf(factor.log) and prior.bound else prior.log
     return {
@@ -294,7 +298,8 @@ def _odds(sources: dict[str, Any], lower: float, upper: float) -> dict[str, Any]
     }
 
 
-def _ratio(top: Estimate, bottom: Estimate) -> Estimate:
+def ratio(top: Estimate, bottom: Estimate) -> Estimate:
+    """Divide one estimate by another."""
     if top.bound and top.bound == bottom.bound:
         # Two bounds in one direction leave their ratio free: at least 0, or at most infinity.
         return Estimate(-math.inf if top.bound == "at least" else math.inf, bound=top.bound)

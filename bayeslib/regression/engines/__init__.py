@@ -1,7 +1,7 @@
 """Model → Draws. An engine is a module with ``serves(model)`` and ``sample(model, request)``."""
 
 from .choice import sample
-from .draws import Draws, Estimate, Request, Restriction
+from .draws import Draws, Request, Restriction
 from .progress import progress_bar
 
-__all__ = ["Draws", "Estimate", "Request", "Restriction", "progress_bar", "sample"]
+__all__ = ["Draws", "Request", "Restriction", "progress_bar", "sample"]

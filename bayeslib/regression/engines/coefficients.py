@@ -98,7 +98,9 @@ class Coefficients:
             slopes = np.exp(self._squashed(points)[1]).T
             block[:, :count] @= np.linalg.solve(self._corner, slopes * self._corner)
             # Against a bound, the map's own curvature keeps the density about one sd wide.
-            block = np.vstack([block, (1 - slopes) * (self.root / self.sds[:, None])[:count, :size]])
+            block = np.vstack(
+                [block, (1 - slopes) * (self.root / self.sds[:, None])[:count, :size]]
+            )
         return _solved(np.column_stack([block, np.zeros(len(block))]))[1]
 
     def starts(self, size: int) -> np.ndarray:

@@ -2,23 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
+from ...probabilities import Estimate
 from ..model import CENTERED, Model
 from ..model.covariance import sds_and_correlations
 
 # Takes a grouping term's number and codes of fitted groups; gives effects × groups × draws of b.
 # A group's draws are the same whenever it is asked for, and whichever others are.
 type Deviations = Callable[[int, np.ndarray], np.ndarray]
-
-
-class Estimate(NamedTuple):
-    """A number, and its Monte Carlo error."""
-
-    value: float
-    mcse: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +45,7 @@ class Draws:
     own: dict[str, np.ndarray]  # the family's own parameters, known ones too
     roots: tuple[np.ndarray, ...]  # for each grouping term, root @ root.T is its Σ
     deviations: Deviations | None = None  # None for draws from the prior, which saw no group
-    log_evidence: Estimate | None = None  # the log marginal likelihood
+    evidence: Estimate | None = None  # the marginal likelihood
     diverging: np.ndarray | None = None
     doubts: tuple[str, ...] = ()  # the engine's reasons to distrust these draws
 

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln, softmax
 
-from .draws import Estimate, Request
+from ...probabilities import Estimate
+from .draws import Request
 from .modes import LogDensity, Modes
 
 THINNINGS = (2, 8, 32)
@@ -22,11 +23,11 @@ FEW = 8
 
 @dataclass(frozen=True)
 class Run:
-    """Draws, chain after chain; roughly the share of them that is effective; the log integral."""
+    """Draws, chain after chain; roughly the share of them that is effective; the integral."""
 
     points: np.ndarray
     efficiency: float
-    log_integral: Estimate
+    integral: Estimate
 
 
 @dataclass(frozen=True)

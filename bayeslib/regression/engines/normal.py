@@ -74,7 +74,9 @@ class PlainLikelihood(target.Likelihood):
         fit = model.scales.fit
         data = fit.R.copy()
         data[:, -1] += data[:, 0] * fit.shift[-1]
-        self.coefficients = coefficients = Coefficients(model, data / model.scales.noise, restriction)
+        self.coefficients = coefficients = Coefficients(
+            model, data / model.scales.noise, restriction
+        )
         self.sampled, size = coefficients.special, coefficients.size - coefficients.special
         self.ends = model.scales.noise, _large_scale(model, coefficients)
 
@@ -130,7 +132,11 @@ class GroupedLikelihood(target.Likelihood):
         # A rough fit, with every sd as large as least squares allows, sets the coordinates.
         extra = sum(block.shape[1] for block in indicators)
         spreads = np.sqrt(noise**2 + sd**2 * (self.R**2).sum(axis=2).T)
-        rough = [np.eye(extra, len(lengths)) / sd, within / noise, *split.between / spreads[..., None]]
+        rough = [
+            np.eye(extra, len(lengths)) / sd,
+            within / noise,
+            *split.between / spreads[..., None],
+        ]
         rough_block = np.linalg.qr(np.vstack(rough), mode="r")[extra:, extra:]
         self.coefficients = coefficients = Coefficients(model, rough_block, restriction)
         self.sampled, self.ends = coefficients.special, (noise, _large_scale(model, coefficients))
@@ -238,7 +244,9 @@ class GroupDraws:
             return self.further[k][None, codes]
         size, R = len(self.unwhiten), self.R[codes]
         streams = [np.random.default_rng([self.seed, code]) for code in codes]
-        first, second = np.stack([rng.normal(size=(2, size, len(self.sigma))) for rng in streams], 2)
+        first, second = np.stack(
+            [rng.normal(size=(2, size, len(self.sigma))) for rng in streams], 2
+        )
         effects = np.einsum("ijs,jgs->igs", self.root.transpose(1, 2, 0).copy(), first)
         # Matheron's rule: move a prior draw by what its simulated data miss of the real data.
         misses = self.between[:, codes] @ self.given

@@ -13,7 +13,9 @@ QUIET_SECONDS = 3
 def progress_bar() -> Iterator[Callable[..., None]]:
     """Give the function that a `Request` reports its progress to."""
     disable = bool(os.environ.get("TQDM_DISABLE"))
-    with tqdm(desc="Sampling", unit=" steps", delay=QUIET_SECONDS, leave=False, disable=disable) as bar:
+    with tqdm(
+        desc="Sampling", unit=" steps", delay=QUIET_SECONDS, leave=False, disable=disable
+    ) as bar:
 
         def progress(planned: int = 0, done: int = 0) -> None:
             if planned:

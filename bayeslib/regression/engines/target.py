@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...probabilities import Estimate
 from ..model import Model
 from . import metropolis
 from .coefficients import Coefficients
-from .draws import Deviations, Draws, Estimate, Request
+from .draws import Deviations, Draws, Request
 from .metropolis import Run
 from .modes import Modes, find_modes
 from .scales import Scales, ScaleValues
@@ -146,7 +147,9 @@ def sample(model: Model, likelihood: Likelihood, request: Request) -> Draws:
     request.progress(planned=len(run.points))
     z = np.vstack([likelihood.complete(*target.unpack(batch), rng) for batch in batches])
     coefficients, scales = likelihood.coefficients, target.scales.values(run.points)
-    contrasts = coefficients.contrasts(run.points[:, target.scales.size :], z[:, : coefficients.size])
+    contrasts = coefficients.contrasts(
+        run.points[:, target.scales.size :], z[:, : coefficients.size]
+    )
     pairs = zip(model.groups, scales.roots, strict=True)
     doubts = {
         "The NumPy sampler's draws are poor": not run.efficiency >= POOR_RUN,
@@ -157,7 +160,7 @@ def sample(model: Model, likelihood: Likelihood, request: Request) -> Draws:
         own=scales.own,
         roots=tuple(np.linalg.inv(group.whitener) @ root for group, root in pairs),
         deviations=likelihood.deviations(z, scales, int(rng.integers(2**62))),
-        log_evidence=Estimate(run.log_integral.value + likelihood.shortfall, run.log_integral.mcse),
+        evidence=Estimate(run.integral.log + likelihood.shortfall, run.integral.mcse),
         doubts=tuple(f"{doubt}: try sampler='pymc'." for doubt, holds in doubts.items() if holds),
     )
 

@@ -211,6 +211,8 @@ def _check_typed(typed: Mapping[str, Prior], defaults: Model) -> None:
             )
         allowed = ["lkj"] if any(key in group.lkj for group in defaults.groups) else list(KINDS)
         if prior.family not in allowed:
-            raise ValueError(f"{key!r} cannot take {prior}: its prior must be {', '.join(allowed)}.")
+            raise ValueError(
+                f"{key!r} cannot take {prior}: its prior must be {', '.join(allowed)}."
+            )
     if CENTERED in typed and "Intercept" in typed:
         raise ValueError(f"Give a prior for 'Intercept' or for {CENTERED!r}, not for both.")

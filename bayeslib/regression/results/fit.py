@@ -222,7 +222,7 @@ class Fit:
         14
         """
         rng = np.random.default_rng(self._default_seed)
-        return weigh(parse_claim(claim, self._model), self._predictor, prior_null, rng)
+        return weigh(parse_claim(claim, self._model), self._model, self._draws, prior_null, rng)
 
     def to_arviz(
         self, predictive: bool = False, log_likelihood: bool = False, group_effects: bool = False
