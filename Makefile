@@ -37,8 +37,7 @@ mutation: uv
 	$(UV) run python tests/mutation
 
 bench: uv
-	$(UV) run --group bench python tests/bench/regression.py
-	$(UV) run python tests/bench/waits.py
+	$(UV) run --group bench python tests/bench
 
 uv: $(filter-out uv,$(UV))
 
