@@ -1,14 +1,14 @@
 // Marks whatever is too wide for the screen, so that scrolling.css can show that it scrolls.
 {
   const all = (selector) => [...document.querySelectorAll(`.bd-article :is(${selector})`)];
-  const BOXES = ".math, pre, .text_html, .pst-scrollable-table-container";
+  const BOXES = ".math, pre, .pst-scrollable-table-container";
   const MOST_PINNED = 0.6; // The share of a box that its row labels may cover.
 
   // An inline formula can't wrap, so one wider than its paragraph gets a box of its own.
   const boxWideMath = () => {
     for (const math of all("span.math")) math.classList.remove("too-wide");
     const tooWide = all("span.math").filter((math) => {
-      const block = math.closest("p, li, dd, summary, figcaption");
+      const block = !math.closest("table") && math.closest("p, li, dd, summary, figcaption");
       return block && math.getBoundingClientRect().width > block.clientWidth;
     });
     for (const math of tooWide) math.classList.add("too-wide");
@@ -35,7 +35,7 @@
 
   const markBoxes = () => {
     boxWideMath();
-    for (const cell of all(".pinned")) cell.classList.remove("pinned");
+    for (const marked of all(".scrolls, .pinned")) marked.classList.remove("scrolls", "pinned");
     const measured = all(BOXES).map((box) => [box, box.scrollWidth > box.clientWidth + 1]);
     for (const [box, scrolls] of measured) {
       box.classList.toggle("scrolls", scrolls);
@@ -48,6 +48,14 @@
       for (const table of box.querySelectorAll("table")) pinLabels(table, box);
     }
   };
+
+  // The theme gives a box to tables in the text. One in an output leaves its sentences behind.
+  for (const table of all(".text_html table:not(table table)")) {
+    const box = document.createElement("div");
+    box.className = "pst-scrollable-table-container";
+    table.replaceWith(box);
+    box.append(table);
+  }
 
   // Printed columns can't wrap without losing their alignment.
   for (const printed of all(".cell_output pre")) {

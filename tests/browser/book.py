@@ -35,6 +35,10 @@ def page_tagged(tag):
     return name
 
 
+NOTEBOOKS = [name for name in PAGES if source(name).suffix == ".ipynb"]
+CHAPTERS = [name for name in NOTEBOOKS if any("{exercise}" in cell.source for cell in cells(name))]
+
+
 @contextmanager
 def visit(browser, name, **options):
     """Open a page from the folder, offline. It must ask for nothing outside, and log no error."""

@@ -10,6 +10,9 @@ PLANTED = {
     "test_axe_finds_nothing_serious": '<p style="color: #ddd">Pale words</p>',
     "test_dark_mode_is_legible": '<p style="color: #333">Dim words</p>',
     "test_a_phone_scrolls_only_inside_boxes": '<p style="width: 500px">A</p>',
+    "test_what_a_phone_cuts_off_says_so_and_keeps_its_row_labels": (
+        '<div style="overflow: auto"><p style="width: 500px">A</p></div>'
+    ),
     "test_print_shows_everything": '<p style="width: 900px">Wide words</p>',
 }
 

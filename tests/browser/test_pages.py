@@ -3,10 +3,11 @@
 import re
 
 from axe_playwright_python.sync_playwright import Axe
-from book import HTML, PHONE, cells, set_dropdowns, source
+from book import PHONE, cells, set_dropdowns
 from playwright.sync_api import expect
 
 PRINTED_WIDTH = 657  # A4 less its margins, in CSS pixels.
+SMALLEST_PRINT = 9.3  # 7 points.
 
 # Whatever sticks out of the article, or hides part of its content behind a scroll bar or an edge.
 CLIPPED = """() => {
@@ -19,6 +20,21 @@ CLIPPED = """() => {
             || getComputedStyle(e).overflowX != 'visible' && e.scrollWidth > e.clientWidth + 1)
         .map(e => `${e.tagName}.${e.className}: ${e.textContent.trim().slice(0, 60)}`)
 }"""
+
+# Each box that hides something sideways, if it gives no sign or its rows lose their labels.
+UNHELPFUL_SCROLLING = """() => [...document.querySelectorAll('article :is(div, pre, .math)')]
+    .filter(e => e.scrollWidth > e.clientWidth + 1 && getComputedStyle(e).overflowX != 'visible')
+    .filter(box => {
+        const signed = getComputedStyle(box, '::before').content.includes('Scroll')
+        const labels = [...box.querySelectorAll('tbody tr:first-child > :first-child')]
+        box.scrollLeft = box.scrollWidth
+        const {left, width} = box.getBoundingClientRect()
+        const kept = labels.map(label => label.getBoundingClientRect())
+            .every(label => label.left > left - 1 && label.width < 0.65 * width)
+        box.scrollLeft = 0
+        return !(signed && kept)
+    })
+    .map(e => `${e.tagName}.${e.className}: ${e.textContent.trim().slice(0, 60)}`)"""
 
 # Contrast is most of axe's work, so it is given one piece of text in each style, on each ground.
 SAMPLE_STYLES = """;{
@@ -119,6 +135,12 @@ def test_a_phone_scrolls_only_inside_boxes(page):
         assert page.eval_on_selector(box, "e => e.scrollWidth - e.clientWidth") <= 0
 
 
+def test_what_a_phone_cuts_off_says_so_and_keeps_its_row_labels(page):
+    page.set_viewport_size(PHONE)
+    page.evaluate("dispatchEvent(new Event('resize')); new Promise(done => setTimeout(done, 150))")
+    assert page.evaluate(UNHELPFUL_SCROLLING) == []
+
+
 def test_print_shows_everything(page):
     set_dropdowns(page, opened=False)
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
@@ -127,16 +149,11 @@ def test_print_shows_everything(page):
         page.emulate_media(media="print")
         assert page.evaluate(CLIPPED) == []
         assert all(each(page, ":is(h1, img, pre, table, .fold-body)", "e.checkVisibility()"))
+        assert each(page, "#exercises details.solution", "e.id") == []
         assert not any(each(page, ":is(.explorer, form)", "e.checkVisibility()"))
         sizes = each(page, ":is(table, div.math mjx-math)", "getComputedStyle(e).fontSize")
-        assert [size for size in sizes if float(size.removesuffix("px")) < 7] == []
+        assert [size for size in sizes if float(size.removesuffix("px")) < SMALLEST_PRINT] == []
     finally:
         page.evaluate("dispatchEvent(new Event('afterprint'))")
     assert page.locator("article details[open]").count() == 0
-
-
-def test_the_download_is_the_source(page, name):
-    link = page.locator("a.btn-download-source-button")
-    assert link.evaluate("a => a.href").endswith(f"/_sources/{name}{source(name).suffix}")
-    downloaded = HTML / "_sources" / f"{name}{source(name).suffix}"
-    assert downloaded.read_bytes() == source(name).read_bytes()
+    assert each(page, "details.solution:not(.exercise + *)", "e.id") == []

@@ -2,22 +2,19 @@
 
 import base64
 import io
+import os
 import shutil
 import subprocess
 import sys
-from decimal import Decimal
 from pathlib import Path
 
 import nbformat
 import pytest
 from bs4 import BeautifulSoup
-from hypothesis import given
-from hypothesis import strategies as st
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 from PIL import Image
 
 import bayeslib as bl
-from booksite.answers import accepted_range
 
 ROOT = Path(__file__).parents[2]
 
@@ -49,7 +46,7 @@ def figure(caption, *tags):
 
 ERROR = new_output("error", ename="ValueError", evalue="no", traceback=["ValueError: no"])
 SOUND = {
-    "number": exercise(HINT, answer("-1,234.5\n", tolerance=2)),
+    "number": exercise(f"Give the nearest ten.\n\n{HINT}", answer("-1,234.5\n", tolerance=2)),
     "choice": exercise(f"{CHOICES}{HINT}\n<!-- correct: B -->"),
     "open": exercise(""),
     "comments": [
@@ -65,6 +62,7 @@ FAULTY = {
     "two_numbers": (exercise(HINT, answer("3\n4\n")), "must print one number"),
     "nan": (exercise(HINT, answer("nan\n")), "must print one number"),
     "keyed": (exercise(HINT, answer("3\n", tolerance={"3": 1})), "tolerance must be a number"),
+    "noisy": (exercise(HINT, answer("3\n", tolerance=1)), "must be under half"),
     "two_cells": (exercise(HINT, answer("3\n"), answer("4\n")), "exactly one cell"),
     "hint_alone": (exercise(HINT), "exactly one cell"),
     "no_key": (exercise(CHOICES), "exactly one cell"),
@@ -84,8 +82,9 @@ FAULTY = {
 
 
 def build(folder, pages):
-    shutil.copy(ROOT / "_config.yml", folder)
-    for part in ("docs/_ext", "docs/_static"):
+    for file in ("_config.yml", "pyproject.toml", "LICENSE"):
+        shutil.copy(ROOT / file, folder)
+    for part in ("docs/_ext", "docs/_static", "bayeslib", "data"):
         shutil.copytree(ROOT / part, folder / part)
     (folder / "lectures").mkdir()
     for path in ("lectures/index.md", "README.md"):
@@ -105,7 +104,8 @@ def build(folder, pages):
     )
     program = shutil.which("jupyter-book", path=Path(sys.executable).parent)
     command = [program, "build", folder, "-W", "--keep-going"]
-    return subprocess.run(command, capture_output=True, text=True)
+    published = {"BOOK_REPOSITORY": "https://github.com/owner/name.git", "BOOK_COMMIT": "abc123"}
+    return subprocess.run(command, env=os.environ | published, capture_output=True, text=True)
 
 
 @pytest.fixture(scope="module")
@@ -135,7 +135,7 @@ def test_a_fault_fails_the_build_and_names_its_page(failure, name):
 
 def test_a_number_box_takes_its_range_from_the_answer_cell(site):
     form = article(site, "number").select_one(".exercise form")
-    assert (form["data-low"], form["data-high"]) == ("-1236.5", "-1232.5")
+    assert (form["data-low"], form["data-high"]) == ("-1240", "-1225")
     assert form["data-hint"] == (
         r'Is <span class="math inline">\(a &lt; b\)</span> in <code>zebra</code>?'
     )
@@ -156,9 +156,9 @@ def test_comments_reach_neither_page_nor_search(site):
     page = article(site, "comments")
     assert page.select_one(".caption-text").get_text() == "It is 2."
     assert "It is 0.5." in page.get_text()
-    index = (site / "searchindex.js").read_text("utf-8")
-    assert '"question"' in index
-    for word in ("giraff", "31415", "zebra"):
+    index = (site / "_static/sections.js").read_text("utf-8")
+    assert "Question." in index
+    for word in ("giraff", "31415", "zebra", "Working"):
         assert word not in index + (site / "lectures/comments.html").read_text("utf-8")
 
 
@@ -166,13 +166,15 @@ def test_a_link_to_a_notebook_heading_resolves(site):
     assert article(site, "links").select_one("p a")["href"] == "comments.html#mean-5"
 
 
-@given(st.floats(-1e9, 1e9), st.sampled_from([".0f", ".2f", ",.1f", ".3e"]))
-def test_a_value_is_accepted_for_what_it_prints_and_the_next_digit_is_not(value, style):
-    printed = format(value, style)
-    low, high = accepted_range(printed)
-    assert low <= Decimal(value) <= high
-    shown = Decimal(printed.replace(",", ""))
-    assert high < shown + Decimal(1).scaleb(shown.as_tuple().exponent)
+def test_pages_link_to_the_repository_and_to_colab(site):
+    page = BeautifulSoup((site / "lectures/number.html").read_text("utf-8"), "html.parser")
+    assert page.select_one("a.btn-repository")["href"] == "https://github.com/owner/name"
+    colab = "https://colab.research.google.com/github/owner/name/blob/notebooks/"
+    names = [link["href"].removeprefix(colab) for link in page.select("a.btn-colab")]
+    assert names == ["number.ipynb", "worksheet_number.ipynb"]
+    for name in names:
+        notebook = (site / "notebooks" / name).read_text("utf-8")
+        assert "git+https://github.com/owner/name@abc123" in notebook
 
 
 def test_the_api_page_lists_every_public_name():

@@ -26,7 +26,7 @@ Or, in a virtual environment of Python {python}, type
     pip install -r requirements.txt
     jupyter lab
 
-A notebook whose name ends in _worksheet is the same chapter without its solutions.
+A notebook whose name starts with "worksheet" is the same chapter without its solutions.
 """
 
 

@@ -79,7 +79,7 @@ def _copies(app: Sphinx, docname: str) -> dict[str, str]:
         return {}
     if not _exercise_numbers(app, docname):
         return {"notebook": source.name}
-    return {"notebook": source.name, "worksheet": f"{source.stem}_worksheet.ipynb"}
+    return {"notebook": source.name, "worksheet": f"worksheet_{source.name}"}
 
 
 def _read(app: Sphinx, docname: str) -> Page:
