@@ -60,6 +60,7 @@ class Design:
     response: str
     response_columns: tuple[str, ...]
     response_labels: tuple | None
+    is_plain_response: bool
     transform: Transform | None
     y: np.ndarray
     names: tuple[str, ...]
@@ -166,6 +167,7 @@ def build_design(formula: str, data: pd.DataFrame, trials: str | None = None) ->
         response=parts.response.name,
         response_columns=parts.response.columns,
         response_labels=response_labels,
+        is_plain_response=parts.response.code == "_0",
         transform=transform_of(parts.response),
         y=y,
         names=names,

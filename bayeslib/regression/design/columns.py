@@ -105,8 +105,9 @@ def as_fitted(column: pd.Series, dtype: Any) -> pd.Series:
         raise ValueError(f"The fit had numbers, but {describe_text(column)}")
     if dtype.kind in "fiub" and column.dtype.kind in "fiub":
         # Between False and True stands a share, as of the days that are weekends.
-        is_flag = dtype.kind == "b" and column.isin([0, 1]).all()
-        return column.astype(bool) if is_flag else column if dtype.kind in "iu" else column * 1.0
+        if dtype.kind == "b" and column.isin([0, 1]).all():
+            return column.astype(bool)
+        return column.astype(float) if dtype.kind == "f" else column
     if column.dtype.kind == dtype.kind and hasattr(column.dtype, "tz") == hasattr(dtype, "tz"):
         return column.dt.tz_convert(dtype.tz) if hasattr(dtype, "tz") else column
     given = "text" if is_labels(column) else column.dtype

@@ -2,6 +2,7 @@
 
 import datetime
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -35,10 +36,8 @@ class Grouping:
 
     def codes(self, frame: pd.DataFrame) -> np.ndarray:
         """Give known groups their codes, by value, and number the new ones after them."""
-        given = [
-            _match(frame[c], known) for c, known in zip(self.columns, self.levels, strict=True)
-        ]
-        cells = np.hstack([self.cells, given])
+        given = map(_match, (frame[column] for column in self.columns), self.levels)
+        cells = np.hstack([self.cells, list(given)])
         return pd.factorize(_combine(cells))[0][len(self.labels) :]
 
 
@@ -75,15 +74,13 @@ def build_grouping(term: GroupTerm, frame: pd.DataFrame) -> tuple[Grouping, np.n
 
 def require_distinct(groupings: tuple[Grouping, ...], codes: tuple[np.ndarray, ...]) -> None:
     """Refuse two grouping terms that split the rows alike, under whatever names."""
-    for j, second in enumerate(groupings):
-        for i, first in enumerate(groupings[:j]):
-            pairs = _combine(np.array([codes[i], codes[j]])).max() + 1
-            if pairs == len(first.labels) == len(second.labels):
-                raise ValueError(
-                    f"The same grouping stands twice: {first.name!r} and {second.name!r} split the "
-                    f"rows alike. Write one term, such as (1 + x | {first.name}), or "
-                    f"(1 + x || {first.name}) for uncorrelated effects."
-                )
+    for (first, a), (second, b) in combinations(zip(groupings, codes, strict=True), 2):
+        if _combine(np.array([a, b])).max() + 1 == len(first.labels) == len(second.labels):
+            raise ValueError(
+                f"The same grouping stands twice: {first.name!r} and {second.name!r} split the "
+                f"rows alike. Write one term, such as (1 + x | {first.name}), or "
+                f"(1 + x || {first.name}) for uncorrelated effects."
+            )
 
 
 def _combine(positions: np.ndarray) -> np.ndarray:

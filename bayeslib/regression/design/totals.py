@@ -26,7 +26,10 @@ ENDS = 2500
 
 
 def summary_rows(data: pd.DataFrame, used: Iterable[pd.Series]) -> dict[int, str]:
-    """Return the position and label of each row that sums up others in the `used` columns."""
+    """Return the position and label of each row that sums up others.
+
+    The `used` columns give the evidence, and the first is the response.
+    """
     columns = [
         pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
         for column in used
@@ -42,7 +45,8 @@ def summary_rows(data: pd.DataFrame, used: Iterable[pd.Series]) -> dict[int, str
         return any(_agrees(label, [c[row] for c in columns], body) for body in others)
 
     # Where one row with a label is data, the label is a brand's or a rating's, and all are data.
-    found = [label for label, rows in labelled.items() if all(sums_up(r, label) for r in rows)]
+    possible = [label for label, rows in labelled.items() if len(rows) == 1 or _says(label, TOTAL)]
+    found = [label for label in possible if all(sums_up(row, label) for row in labelled[label])]
     # Max and N are names too, so they count only beside a total or a mean.
     if any(_says(label, TOTAL) or _says(label, MEAN) for label in found):
         return dict(sorted((row, label) for label in found for row in labelled[label]))
@@ -86,7 +90,8 @@ def _agrees(label: str, values: list[float], body: list[np.ndarray]) -> bool:
     One column settles it if chance is no explanation. Otherwise, each must hold some statistic.
     """
     named, explained = False, True
-    for value, others in zip(values, (column[np.isfinite(column)] for column in body), strict=True):
+    for j, value in enumerate(values):
+        others = body[j][np.isfinite(body[j])]
         if not np.isfinite(value) or len(others) < 2:
             continue
         rounding = 0.5 * 10.0 ** -len(np.format_float_positional(value).partition(".")[2])
@@ -98,7 +103,8 @@ def _agrees(label: str, values: list[float], body: list[np.ndarray]) -> bool:
             for words, statistic in STATISTICS.items()
             if np.isclose(statistic(others), value, 1e-6, slack[words]).any()
         ]
-        own = any(_says(label, words) for words in matches)
+        # A predictor may be at its mean by design, as a dose called "average" is.
+        own = any(_says(label, words) for words in matches if j == 0 or words == TOTAL)
         if own and rounding < 0.01 * others.std():
             return True
         named, explained = named or own, explained and bool(matches)

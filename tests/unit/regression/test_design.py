@@ -76,7 +76,8 @@ def test_a_transformed_response_can_be_undone(name):
 
 @pytest.mark.parametrize("response", ["rides", "np.log(rides + 1)", "I(2 * np.log(rides))"])
 def test_other_responses_are_not_undone(response):
-    assert build_design(f"{response} ~ 1", BIKES).transform is None
+    design = build_design(f"{response} ~ 1", BIKES)
+    assert (design.transform, design.is_plain_response) == (None, response == "rides")
 
 
 Y = np.array([1e-9, 0.02, 0.5, 0.999999])
