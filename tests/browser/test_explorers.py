@@ -1,16 +1,22 @@
-"""Each slider, by keyboard and by mouse, against values worked out independently."""
+"""Each slider, by keyboard and by mouse, against its stored frames and independent values."""
+
+import json
+import re
+from itertools import product
 
 import numpy as np
 import oracles
 import pytest
-from book import PHONE, page_tagged, visit
+from book import NOTEBOOKS, PHONE, cells, visit
 from playwright.sync_api import expect
 
-STARTS = {
-    "steps": ["4,000", "200"],
-    "tinder": ["Beta(4, 12)", "200", "0.15"],
-    "bikes": ["2.74"],
-    "pigs": ["2"],
+# Each explorer in the book: its page, its id there, and the frames that nbval has checked.
+STORED = {
+    f"{name}#explorer-{index + 1}": json.loads(output.metadata.explorer)
+    for name in NOTEBOOKS
+    for index, cell in enumerate(cells(name))
+    for output in cell.get("outputs", [])
+    if "explorer" in output.get("metadata", {})
 }
 
 # Where the grid lines and the paths' points are on the screen, as a reader would measure them.
@@ -18,9 +24,9 @@ GEOMETRY = """explorer => {
     const ticks = axis => [...explorer.querySelectorAll(`.${axis}-tick`)].map(label => [
         label.previousElementSibling.getBBox()[axis]
             + explorer.querySelector('.axes').getBoundingClientRect()[axis],
-        Number(label.textContent.replaceAll(',', ''))])
+        Number(label.textContent.replaceAll(',', '').replace('−', '-'))])
     const paths = [...explorer.querySelectorAll('.shapes path')].map(path => [
-        path.dataset.series ?? `area under ${path.dataset.area}`,
+        path.dataset.series,
         [...path.getAttribute('d').matchAll(/(-?\\d+),(-?\\d+)/g)]
             .map(([, x, y]) => new DOMPoint(x, y).matrixTransform(path.getScreenCTM()))
             .map(point => [point.x, point.y])])
@@ -28,16 +34,17 @@ GEOMETRY = """explorer => {
 }"""
 
 
-@pytest.fixture(scope="module", params=STARTS)
+@pytest.fixture(scope="module", params=STORED)
 def kind(request):
     return request.param
 
 
 @pytest.fixture(scope="module")
 def explorer(browser, kind):
-    with visit(browser, page_tagged(f"explorer-{kind}")) as page:
-        widget = page.locator(f"#explorer-{kind}")
-        assert setting(widget) == STARTS[kind]
+    name, anchor = kind.split("#")
+    with visit(browser, name) as page:
+        widget = page.locator(f"#{anchor}")
+        expect(widget.get_by_role("button").first).to_have_attribute("aria-pressed", "true")
         yield widget
 
 
@@ -57,26 +64,29 @@ def drawn(explorer):
 
 
 def assert_right(explorer, kind):
-    labels = setting(explorer)
-    readout, curves = getattr(oracles, kind)(*labels)
-    titles, values = (explorer.locator(tag).all_inner_texts() for tag in ("dt", "dd"))
-    assert set(titles) == set(readout)
-    for title, text in zip(titles, values, strict=True):
-        wanted = [pytest.approx(value, abs=within) for value, within in readout[title]]
-        assert oracles.numbers(text) == wanted, (labels, title)
-    paths = drawn(explorer)
-    for series, (function, within) in curves.items():
-        x, y = paths[series]
-        # Read off the screen, an end of the Beta's support may fall just outside it.
-        assert y == pytest.approx(function(np.maximum(x, 1e-9)), abs=within), (labels, series)
-    if kind == "tinder":
-        threshold = float(labels[2])
-        assert paths["area under prior"][0].min() == pytest.approx(threshold, abs=0.001) or (
-            paths["prior"][0].min() > threshold
-        )
-        assert paths["area under posterior"][0].min() >= threshold - 0.001
-    if kind == "pigs":
-        assert paths["seen"][0] == pytest.approx(range(1, int(labels[0]) + 1), abs=0.01)
+    labels, stored = setting(explorer), STORED[kind]
+    frame = stored["frames"][list(product(*stored["sliders"].values())).index(tuple(labels))]
+    titles, values = (explorer.locator(tag).all_text_contents() for tag in ("dt", "dd"))
+    readout = dict(zip(titles, values, strict=True))
+    assert readout == frame["readout"]
+    assert not re.search(r"\de[-+]\d|\bnan\b", " ".join([*labels, *values]))
+    outlines = explorer.locator(".frame path").evaluate_all("a => a.map(p => p.getAttribute('d'))")
+    points = [[int(n) for n in re.findall(r"(?<![.\d])-?\d+", each)] for each in outlines]
+    assert points == [
+        np.concatenate(stored["shapes"][i]["parts"]).tolist() for i in frame["shapes"]
+    ]
+
+    if oracle := oracles.BY_PAGE.get(kind.split("#")[0]):
+        derived, curves = oracle(labels, readout)
+        for title, wanted in derived.items():
+            assert oracles.numbers(readout[title]) == pytest.approx(wanted, rel=0.005), labels
+        paths = drawn(explorer)
+        for series, law in curves.items():
+            x, y = paths[series]
+            # Read off the screen, an end of the support may fall just outside it.
+            wanted = law.pdf(x.clip(*law.ppf([1e-6, 1 - 1e-6])))
+            assert y == pytest.approx(wanted, abs=0.03 / law.std()), (labels, series)
+            assert law.cdf(x.max()) - law.cdf(x.min()) > 0.995, "the axis cuts the curve off"
 
 
 def test_every_stop_of_every_slider_by_keyboard(explorer, kind):
@@ -88,9 +98,11 @@ def test_every_stop_of_every_slider_by_keyboard(explorer, kind):
         for _ in range(stops):
             assert_right(explorer, kind)
             assert slider.get_attribute("aria-valuetext") in setting(explorer)
-            figures.add(explorer.locator(".frame").inner_html())
+            figures.add(
+                explorer.locator(".plots").inner_html() + explorer.locator("dl").inner_text()
+            )
             slider.press("ArrowRight")
-        assert len(figures) == stops >= 4
+        assert len(figures) == stops >= 2
 
 
 def test_every_slider_by_mouse(explorer, kind):
@@ -109,15 +121,13 @@ def test_every_slider_by_mouse(explorer, kind):
 
 
 def test_the_presets(explorer, kind):
-    settings = []
-    for preset in explorer.get_by_role("button").all():
+    sliders = STORED[kind]["sliders"].values()
+    for name, position in STORED[kind]["presets"].items():
+        preset = explorer.get_by_role("button", name=name, exact=True)
         preset.click()
         expect(preset).to_have_attribute("aria-pressed", "true")
+        assert setting(explorer) == [each[at] for each, at in zip(sliders, position, strict=True)]
         assert_right(explorer, kind)
-        settings.append(setting(explorer))
-    assert settings[0] == STARTS[kind]
-    if kind == "steps":
-        assert settings[1:] == [["4,000", "800"], ["0", "4,000"]]
 
 
 def test_it_replaces_the_image_and_keeps_the_caption(explorer):
@@ -142,7 +152,12 @@ def test_its_labels_fit_a_phone(explorer):
 
 
 def test_without_javascript_the_static_figure_shows(browser, kind):
-    with visit(browser, page_tagged(f"explorer-{kind}"), java_script_enabled=False) as page:
-        assert not page.locator(f"#explorer-{kind}").is_visible()
-        assert page.locator(f"figure:has(#explorer-{kind}) img").is_visible()
+    name, anchor = kind.split("#")
+    with visit(browser, name, java_script_enabled=False) as page:
+        assert not page.locator(f"#{anchor}").is_visible()
+        assert page.locator(f"figure:has(#{anchor}) img").is_visible()
         assert page.locator("form.answer:visible").count() == 0
+
+
+def test_each_oracle_has_its_explorer():
+    assert set(oracles.BY_PAGE) <= {kind.split("#")[0] for kind in STORED}

@@ -1,1 +1,1 @@
-"""Measure whether the book's checks can fail: ``make mutation``."""
+"""Mistakes and mechanical changes that the book's checks must catch. See docs/checking.md."""

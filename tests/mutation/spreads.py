@@ -3,7 +3,7 @@
 import re
 from copy import deepcopy
 
-from nbcheck import prose
+from nbcheck.prose import checks_in
 
 # How an estimate is written, and what gives its sd: from draws, or from a row of a summary.
 _SD_OF = {
@@ -23,16 +23,16 @@ def sd_expression(check):
 
 
 def with_probes(notebook):
-    """After a text's checks, add one for each that always passes, and whose tolerance is the sd."""
+    """After a text's checks, add one for each that asks the kernel for its sd."""
     probed = deepcopy(notebook)
     for cell in probed.cells:
         if cell.cell_type == "markdown":
-            for check in prose.checks_in(cell.source):
-                cell.source += f"\n\n0<!--= 0 ± {sd_expression(check)} -->"
+            cell.source += "".join(f"<!--= {sd_expression(c)} -->" for c in checks_in(cell.source))
     return probed
 
 
-def split_probes(text, results):
-    """Part a probed text's recorded results into those of its own checks, and an sd for each."""
-    count = len(prose.checks_in(text))
-    return results[:count], [sd for _, (sd,) in results[count:]] or [0] * count
+def probed_sds(text, answers):
+    """The posterior sd for each of a text's checks, from its probes' answers; 0 if unknown."""
+    checks = checks_in(text)
+    probes = [answers.get(len(checks) + position, {}) for position in range(len(checks))]
+    return {check: probe.get("values", [0])[0] for check, probe in zip(checks, probes, strict=True)}

@@ -4,28 +4,42 @@ import json
 import math
 from copy import deepcopy
 
-from nbcheck import prose
+from nbcheck.claims import judge, ties
 from nbcheck.figures import LIMITS_FACTOR, figure_tolerance
+from nbcheck.kernel import Prose
 from nbcheck.outputs import compare_cell, contents, held_numbers
 from nbcheck.readings import is_sampled
 
-from .spreads import split_probes
+from .spreads import probed_sds
 
 EXACT_FIGURE_SHIFT = 0.01
+# An explorer's frames are all checked alike, and would swamp the count.
+FRAMES_TRIED = 5
+KINDS = {
+    "output: exact": "An exact number in an output | 1 in its last digit",
+    "prose: exact": "An exact number in prose | 1 in its last digit",
+    "output: sd": "A sampled number with an sd | half that sd",
+    "prose: sd": "A posterior mean or quantile in prose | half its sd, or twice its tolerance",
+    "output: declared": "Another sampled number in an output | twice its tolerance",
+    "prose: declared": "Another sampled number in prose | twice its tolerance",
+    "output: bounds": "A diagnostic | R-hat by 0.02, the others fourfold",
+    "exact figure": "An exact figure | a label, or a group of marks by 1% of the axis",
+    "sampled figure": "A sampled figure | a label, or a group of marks by twice its tolerance",
+    "explorer": "An explorer's slider or frame | as for a figure or a number",
+}
 
 
 def trials(notebook, run):
     """Yield (kind, description, caught) for every mutant of a notebook."""
-    given = prose.given_numbers(notebook.cells)
-    for index, cell in enumerate(notebook.cells):
-        if cell.cell_type == "code":
-            for kind, what, mutant in _output_mutants(cell):
-                caught = compare_cell(mutant, run["outputs"][str(index)])
-                yield kind, f"cell {index + 1}: {what}", bool(caught)
-        if recorded := run["prose"].get(str(index)):
-            results, sds = split_probes(prose.prose_of(cell), recorded)
-            for kind, what, text in _prose_mutants(prose.prose_of(cell), results, sds):
-                yield kind, f"cell {index + 1}: {what}", bool(prose.judge(text, results, given))
+    for index, outputs in run["outputs"].items():
+        for kind, what, mutant in _output_mutants(notebook.cells[int(index)]):
+            yield kind, f"cell {int(index) + 1}: {what}", bool(compare_cell(mutant, outputs))
+    for passage, recorded in zip(Prose(notebook.cells).passages, run["answers"], strict=True):
+        answers = dict(recorded)
+        for problem in judge(passage.text, answers):
+            yield "the unchanged page must pass", f"{passage.name}: {problem}", False
+        for kind, what, text in _prose_mutants(passage.text, answers):
+            yield kind, f"{passage.name}: {what}", bool(judge(text, answers))
 
 
 def _output_mutants(cell):
@@ -40,7 +54,10 @@ def _output_mutants(cell):
         if "image/png" in content:
             for what, figure in _figure_mutants(content["figure"], cell.metadata):
                 kind = "sampled figure" if is_sampled(cell.metadata) else "exact figure"
-                yield kind, what, replaced(metadata={"image/png": figure})
+                yield kind, what, replaced(metadata=output.metadata | {"image/png": figure})
+            for what, explorer in _explorer_mutants(content.get("explorer"), cell.metadata):
+                changed = output.metadata | {"explorer": json.dumps(explorer)}
+                yield "explorer", what, replaced(metadata=changed)
             continue
         for mime, held in held_numbers(content, cell.metadata).items():
             for reading, rule in held:
@@ -76,21 +93,47 @@ def _rewritten(text, number, value):
     return f"{text[: number.start]}{value:.{decimals}f}{text[number.end :]}"
 
 
-def _prose_mutants(text, results, sds):
-    for check, (values, (within,)), sd in zip(prose.checks_in(text), results, sds, strict=True):
-        kind = "sd" if sd else "declared" if within else "exact"
-        shift = _shift(within, sd)
-        for number in check.literals(values):
-            for new in _both_ways(number, shift * prose.scale_of(number, text)):
-                yield f"prose: {kind}", f"{number.text} to {new:g}", _rewritten(text, number, new)
+def _prose_mutants(text, answers):
+    sds = probed_sds(text, answers)
+    for tie in ties(text, answers):
+        sd = sds[tie.check] * tie.scale
+        kind = "sd" if sd else "declared" if tie.within else "exact"
+        for new in _both_ways(tie.number, _shift(tie.within, sd)):
+            what = f"{tie.number.text} to {new:g}, for `{tie.check.code}`"
+            yield f"prose: {kind}", what, _rewritten(text, tie.number, new)
+
+
+def _explorer_mutants(explorer, metadata):
+    if not explorer:
+        return
+    for title, (first, *rest) in explorer["sliders"].items():
+        yield title, explorer | {"sliders": explorer["sliders"] | {title: [f"{first}1", *rest]}}
+    frames, shift = explorer["frames"], _figure_shift(metadata) * explorer["side"]
+    for at in range(0, len(frames), math.ceil(len(frames) / FRAMES_TRIED)):
+        for index in frames[at]["shapes"]:
+            shapes = list(explorer["shapes"])
+            parts = [[value + shift for value in part] for part in shapes[index]["parts"]]
+            shapes[index] = shapes[index] | {"parts": parts}
+            yield f"frame {at}, shape {index}", explorer | {"shapes": shapes}
+        for title, text in frames[at]["readout"].items():
+            line = f"{title}: {text}"
+            for reading, rule in held_numbers({"readout": line}, metadata)["readout"]:
+                if reading.numeral.start > len(title):
+                    new = _rewritten(line, reading.numeral, _moved_values(reading, rule)[-1])
+                    moved = deepcopy(frames)
+                    moved[at]["readout"][title] = new[len(title) + 2 :]
+                    yield f"frame {at}, {new}", explorer | {"frames": moved}
+
+
+def _figure_shift(metadata):
+    return 2 * figure_tolerance(metadata) if is_sampled(metadata) else EXACT_FIGURE_SHIFT
 
 
 def _figure_mutants(figure, metadata):
     yield "another picture", figure | {"sha256": "0" * 64}
-    share = 2 * figure_tolerance(metadata) if is_sampled(metadata) else EXACT_FIGURE_SHIFT
     summary = json.loads(figure["summary"])
     for panel, axes in enumerate(summary["axes"]):
-        for what, mutant in _panel_mutants(axes, share):
+        for what, mutant in _panel_mutants(axes, _figure_shift(metadata)):
             panels = [*summary["axes"][:panel], mutant, *summary["axes"][panel + 1 :]]
             changed = json.dumps(summary | {"axes": panels})
             yield f"panel {panel + 1}: {what}", figure | {"summary": changed}

@@ -21,6 +21,7 @@ class Tie:
     number: Numeral
     value: float
     within: float
+    scale: int
 
     @property
     def holds(self):
@@ -74,7 +75,7 @@ def ties(text, answers):
                 # A number written as a percentage is checked against a share.
                 scale = 100 if text[number.end :].startswith(("%", r"\%")) else 1
                 if value is not None:
-                    yield Tie(check, number, value * scale, within * scale)
+                    yield Tie(check, number, value * scale, within * scale, scale)
 
 
 def rewritten(text, answers):

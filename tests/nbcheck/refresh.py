@@ -107,10 +107,13 @@ def _keep_stored_draws(notebook, stored):
                 new.outputs = old.outputs
 
 
+def notebooks():
+    return [*sorted(ROOT.glob("lectures/*.ipynb")), *sorted(ROOT.glob("docs/*.ipynb"))]
+
+
 def main(names):
-    everything = sorted([*ROOT.glob("lectures/*.ipynb"), *ROOT.glob("docs/*.ipynb")])
     problems = []
-    for path in [Path(name) for name in names] or everything:
+    for path in [Path(name) for name in names] or notebooks():
         print(f"Running {path.name}", flush=True)
         try:
             problems += [f"{path.name}, {problem}" for problem in refresh(path)]

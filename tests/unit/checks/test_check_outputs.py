@@ -92,6 +92,22 @@ def test_a_tolerance_never_covers_a_label():
     assert "must be exact" in problems(old, new, tolerance=5, **SAMPLED)
 
 
+@pytest.mark.parametrize(
+    "line", ["week {}: 31.5 kg", "P(slope > {}) = 0.86", "{}0% interval 1.5", "after {} weeks 31.5"]
+)
+def test_nor_a_label_on_a_printed_line(line):
+    old, new = (printed(line.format(number)) for number in (8, 9))
+    assert "must be exact" in problems(old, new, tolerance=50, **SAMPLED)
+    moved = printed(line.format(8)[:-1] + "7" if line[-1].isdigit() else "week 8: 32.5 kg")
+    assert not problems(old, moved, tolerance=50, **SAMPLED)
+
+
+@pytest.mark.parametrize("labels", [(8, 9), ("Normal(0, 8)", "Normal(0, 9)")])
+def test_nor_a_label_in_a_column(labels):
+    old, new = (shown(pd.DataFrame([{"prior": label, **ROW, "sd": 50}])) for label in labels)
+    assert "must be exact" in problems(old, new, **SAMPLED)
+
+
 def test_a_warning_may_arrive_before_or_after_printed_text():
     outputs = [printed("1"), printed("Warning: blanks", "stderr")]
     assert not compare_cell(new_code_cell("x", execution_count=1, outputs=outputs), outputs[::-1])
