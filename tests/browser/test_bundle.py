@@ -28,10 +28,11 @@ def folder(tmp_path_factory):
 def server(folder, tmp_path_factory):
     """The address and token of the JupyterLab that the bundle's one command starts."""
     home = tmp_path_factory.mktemp("jupyter")
-    ours = ("PYTHONPATH", "VIRTUAL_ENV", "UV_LOCKED", "UV_PROJECT", "UV_PROJECT_ENVIRONMENT")
+    ours = ("PYTHONPATH", "VIRTUAL_ENV", "UV_LOCKED", "UV_PYTHON", "UV_PROJECT_ENVIRONMENT")
     env = {name: value for name, value in os.environ.items() if name not in ours}
     env |= {f"JUPYTER_{kind}_DIR": str(home) for kind in ("CONFIG", "DATA", "RUNTIME")}
-    env["UV_PYTHON"] = sys.executable
+    # uv can't use pyenv's shims, so it is shown the interpreter behind this environment.
+    env["PATH"] += os.pathsep + str(Path(sys.executable).resolve().parent)
     command = [UV, "run", "jupyter", "lab"]
     options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--expose-app-in-browser"]
     options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]

@@ -1,11 +1,11 @@
-"""Links, menus and the keyboard, in a book opened from a folder."""
+"""Links and menus, in a book opened from a folder."""
 
 import functools
 from pathlib import Path
 from urllib.parse import unquote, urljoin, urlsplit
 from urllib.request import url2pathname
 
-from book import HTML, PAGES, PHONE, set_dropdowns, visit
+from book import HTML, PAGES, PHONE, visit
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
@@ -52,28 +52,3 @@ def test_a_phone_reaches_the_chapters_and_sections_by_its_menus(browser):
         page.click("#pst-page-toc-nav a[href='#exercises']", timeout=10_000)
         expect(page.locator("dialog[open]")).to_have_count(0)
         expect(page.locator("#exercises > h2")).to_be_in_viewport()
-
-
-def test_the_side_menu_shows_sections_and_subsections(page):
-    headings = "article section[id]:has(> h2, > h3)"
-    sections = page.eval_on_selector_all(headings, "all => all.map(e => `#${e.id}`)")
-    shown = page.locator("#pst-page-toc-nav a:visible").evaluate_all("all => all.map(a => a.hash)")
-    assert set(sections) <= set(shown)
-
-
-def test_the_tab_key_stops_only_where_there_is_something_to_do(page):
-    set_dropdowns(page, opened=False)
-    page.locator("#pst-skip-link a").press("Enter")
-    page.evaluate(
-        """() => {
-            window.stops = []
-            addEventListener('focusin', ({target}) => stops.push(target))
-        }"""
-    )
-    for _ in range(30):
-        page.keyboard.press("Tab")
-    idle = """stops.filter(e => !e.matches('a, button, input, summary, .scrolls'))
-        .map(e => e.outerHTML.slice(0, 80))"""
-    assert page.evaluate("stops.length") > 0
-    assert page.evaluate(idle) == []
-    assert page.locator("article mjx-container[tabindex='0']").count() == 0

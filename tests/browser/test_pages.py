@@ -157,3 +157,28 @@ def test_print_shows_everything(page):
         page.evaluate("dispatchEvent(new Event('afterprint'))")
     assert page.locator("article details[open]").count() == 0
     assert each(page, "details.solution:not(.exercise + *)", "e.id") == []
+
+
+def test_the_side_menu_shows_sections_and_subsections(page):
+    headings = "article section[id]:has(> h2, > h3)"
+    sections = page.eval_on_selector_all(headings, "all => all.map(e => `#${e.id}`)")
+    shown = page.locator("#pst-page-toc-nav a:visible").evaluate_all("all => all.map(a => a.hash)")
+    assert set(sections) <= set(shown)
+
+
+def test_the_tab_key_stops_only_where_there_is_something_to_do(page):
+    set_dropdowns(page, opened=False)
+    page.locator("#pst-skip-link a").press("Enter")
+    page.evaluate(
+        """() => {
+            window.stops = []
+            addEventListener('focusin', ({target}) => stops.push(target))
+        }"""
+    )
+    for _ in range(30):
+        page.keyboard.press("Tab")
+    idle = """stops.filter(e => !e.matches('a, button, input, summary, .scrolls'))
+        .map(e => e.outerHTML.slice(0, 80))"""
+    assert page.evaluate("stops.length") > 0
+    assert page.evaluate(idle) == []
+    assert page.locator("article mjx-container[tabindex='0']").count() == 0

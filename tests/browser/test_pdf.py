@@ -29,8 +29,8 @@ def squeezed(text):
     return "".join(unicodedata.normalize("NFKC", text).split())
 
 
-def test_the_contents_give_the_page_on_which_each_chapter_starts(pdf):
-    contents = squeezed(pdf.pages[0].extract_text())
+def test_the_contents_give_the_page_on_which_each_chapter_starts(pdf, texts):
+    contents = "".join(texts[: pdf.get_destination_page_number(pdf.outline[0])])
     chapters = [entry for entry in pdf.outline if not isinstance(entry, list)]
     assert len(chapters) == len(PAGES)
     for chapter in chapters:

@@ -1,6 +1,7 @@
 """Search, in a book that is served and in one that is opened from a folder."""
 
 import functools
+import re
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote
@@ -54,10 +55,12 @@ def test_no_match_is_said_in_the_readers_own_words(search_page, query):
     assert results(search_page, query) == []
 
 
-def test_every_section_is_indexed(page, name, search_page):
+def test_every_section_is_indexed(search_page):
     indexed = search_page.evaluate("SECTIONS.map(section => section.url)")
-    sections = page.eval_on_selector_all("article section[id]", "all => all.map(e => e.id)")
-    assert {f"{name}.html#{section}" for section in sections} <= set(indexed)
+    for name in PAGES:
+        markup = (HTML / f"{name}.html").read_text(encoding="utf-8")
+        sections = re.findall(r'<section [^>]*id="(.+?)"', markup)
+        assert sections and {f"{name}.html#{section}" for section in sections} <= set(indexed)
 
 
 @pytest.fixture(params=["folder", "served"])

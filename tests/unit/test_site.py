@@ -88,7 +88,7 @@ def build(folder, pages):
         shutil.copytree(ROOT / part, folder / part)
     (folder / "lectures").mkdir()
     for path in ("lectures/index.md", "README.md"):
-        (folder / path).write_text("# Welcome\n")
+        (folder / path).write_text("# Welcome\n", encoding="utf-8")
     for name, parts in pages.items():
         cells = [
             new_markdown_cell(part.replace("LABEL", name.replace("_", "-")))
@@ -100,12 +100,14 @@ def build(folder, pages):
         nbformat.write(notebook, folder / f"lectures/{name}.ipynb")
     chapters = "".join(f"- file: lectures/{name}\n" for name in pages)
     (folder / "_toc.yml").write_text(
-        f"format: jb-book\nroot: lectures/index\nchapters:\n{chapters}"
+        f"format: jb-book\nroot: lectures/index\nchapters:\n{chapters}", encoding="utf-8"
     )
     program = shutil.which("jupyter-book", path=Path(sys.executable).parent)
     command = [program, "build", folder, "-W", "--keep-going"]
     published = {"BOOK_REPOSITORY": "https://github.com/owner/name.git", "BOOK_COMMIT": "abc123"}
-    return subprocess.run(command, env=os.environ | published, capture_output=True, text=True)
+    return subprocess.run(
+        command, env=os.environ | published, capture_output=True, encoding="utf-8"
+    )
 
 
 @pytest.fixture(scope="module")

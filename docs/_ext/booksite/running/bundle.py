@@ -13,7 +13,8 @@ PROJECT = """\
 [project]
 name = "{name}"
 version = "{version}"
-requires-python = "{python}"
+# Numba has no wheel for Python 3.14 on Intel Macs, and uv would otherwise choose it.
+requires-python = "{python},!=3.14.*"
 dependencies = ["bayeslib[lab] @ file:///${{PROJECT_ROOT}}/{wheel}"]
 """
 README = """\
