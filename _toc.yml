@@ -1,7 +1,10 @@
 format: jb-book
 root: lectures/index
 parts:
-  - caption: Chapters
+  - caption: Primer
+    chapters:
+      - file: lectures/00_bayes_rule
+  - caption: The lectures
     numbered: 2
     chapters:
       - file: lectures/01_steps_normal_normal
@@ -12,18 +15,24 @@ parts:
       - file: lectures/06_bikes_model_checking
       - file: lectures/07_pigs_random_slopes
       - file: lectures/08_your_own_data
-  - caption: Appendix
+  - caption: Going further
+    numbered: 2
+    chapters:
+      - file: lectures/09_comparing_groups
+  - caption: Look it up
     chapters:
       - file: docs/running
+      - file: docs/glossary
       - file: docs/conjugate_families
       - file: docs/r_to_python
       - file: docs/differences
-      - file: docs/glossary
       - file: docs/data
       - file: docs/reading
       - file: docs/regress
+      - file: docs/formulas
       - file: docs/api
+      - file: docs/bibliography
+  - caption: For maintainers
+    chapters:
       - file: docs/checking
       - file: docs/benchmarks
-      - file: docs/waits
-      - file: docs/bibliography
