@@ -76,8 +76,9 @@ class Coefficients:
             z[:, :count] = (values - self.centre[:count]) @ np.linalg.inv(self._corner).T
         if self.others:
             contrasts = self.contrasts(points, z)
-            for k, prior in self.others.items():
-                log_prior += prior.evaluate("logpdf", contrasts[:, k])
+            for prior in dict.fromkeys(self.others.values()):
+                shared = [k for k, other in self.others.items() if other == prior]
+                log_prior += prior.evaluate("logpdf", contrasts[:, shared]).sum(axis=1)
         return z, log_prior
 
     def contrasts(self, points: np.ndarray, z: np.ndarray) -> np.ndarray:
@@ -109,9 +110,9 @@ class Coefficients:
         room = np.minimum(self.sds[:count] / 10, (self.upper - self.lower) / 2)
         targets[:count] = np.clip(targets[:count], self.lower + room, self.upper - room)
         outside = np.flatnonzero(targets != self.centre).tolist()
-        peaks = {}
+        peaks: dict[int, float] = {}
         for k, median, width in zip(self.others, self.medians, self.widths, strict=True):
-            for j in np.flatnonzero((self.order == k) & self.is_plain):
+            for j in np.flatnonzero((self.order == k) & self.is_plain).tolist():
                 is_allowed = j >= count or self.lower[j] < median < self.upper[j]
                 if is_allowed and width < min(3 * self.sds[j], abs(median - self.centre[j]) / 2):
                     peaks[j] = median

@@ -19,6 +19,7 @@ class Modes:
     points: np.ndarray
     roots: np.ndarray
     heights: np.ndarray
+    awkward: int  # how many leading coordinates may be far from Normal
 
     @property
     def log_masses(self) -> np.ndarray:
@@ -70,7 +71,7 @@ def find_modes(
     if not np.isfinite(heights.max()):
         raise ValueError("The posterior cannot be evaluated: check the priors' scales and units.")
     best = np.argsort(-heights)[: np.sum(heights > heights.max() - 20)]
-    return Modes(points[best], roots[best], heights[best])
+    return Modes(points[best], roots[best], heights[best], awkward)
 
 
 def _derivatives(

@@ -60,10 +60,11 @@ def starts(model: Model) -> list[dict[str, Any]]:
     With chains from both, R-hat tells.
     """
     contrasts, scales = model.contrasts @ model.scales.estimate, model.scales
-    at_data, at_prior = (
+    both: list[dict[str, Any]] = [
         {name: value for name, (_, value) in _scale_starts(model, size).items()}
         for size in (scales.noise, scales.spread)
-    )
+    ]
+    at_data = both[0]
     if model.is_normal.any():
         gaps = contrasts[model.is_normal] - model.normal_means
         at_data["whitened"] = np.linalg.solve(_normal_axes(model), gaps)
@@ -72,7 +73,7 @@ def starts(model: Model) -> list[dict[str, Any]]:
         if prior.family != "normal":
             floor = floors[k] if prior.is_positive else -np.inf
             at_data[f"coefficient_{k}"] = max(contrasts[k], floor)
-    return [at_data, at_prior]
+    return both
 
 
 def _scale_starts(model: Model, size: float) -> dict[str, tuple[Prior, float]]:
@@ -134,7 +135,9 @@ def _add_effects(group: GroupPrior, root: Any, typical: Any, pinned: Any, suffix
     standardised deviations where they don't.
     """
     lower = (group.rotation[:, :, None] * root).sum(axis=1)
-    typical, standard, rotated = (group.rotation * typical).sum(axis=1), [], []
+    typical = (group.rotation * typical).sum(axis=1)
+    standard: list[Any] = []
+    rotated = []
     for j, is_pinned in enumerate(pinned):
         expected = sum(lower[j, i] * standard[i] for i in range(j))
         name, dims = f"effect{suffix}_{j}", f"group{suffix}"

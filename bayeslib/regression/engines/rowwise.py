@@ -162,7 +162,7 @@ class QuadratureLikelihood(RowLikelihood):
             own = {name: values[0] for name, values in scales.own.items()}
             self._anchor(z[0], own, scales.roots[0][0, 0, 0] ** -2)
         before, finer = self.level, {}
-        for self.level in range(max(before, 0), len(RULES)):  # noqa: B020
+        for self.level in range(max(before, 0), len(RULES)):
             nodes = next(count for count in (15, 41, 251) if count > 2 * RULES[self.level][0])
             if nodes not in finer:
                 self.rule = (nodes, 30)

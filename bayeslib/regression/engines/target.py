@@ -16,7 +16,7 @@ from .modes import Modes, find_modes
 from .scales import Scales, ScaleValues
 
 # Shares of a run's draws that are effective: enough to stop, and too few to trust.
-GOOD_RUN, POOR_RUN = 0.6, 0.2
+GOOD_RUN, POOR_RUN = 0.5, 0.2
 
 
 class Likelihood(ABC):

@@ -146,7 +146,7 @@ class GroupSplit:
     @property
     def spare(self) -> int:
         """The degrees of freedom within groups."""
-        return len(self.within) - np.count_nonzero(self.R.diagonal(axis1=1, axis2=2))
+        return len(self.within) - int(np.count_nonzero(self.R.diagonal(axis1=1, axis2=2)))
 
 
 def split_by_group(Z: np.ndarray, codes: np.ndarray, *columns: np.ndarray) -> GroupSplit:

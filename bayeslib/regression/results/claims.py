@@ -3,6 +3,7 @@
 import ast
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -74,7 +75,7 @@ def parse_claim(text: str, model: Model) -> Claim:
             f"In {text!r} a term has several coefficients, which can only be tested together by "
             f"= or !=. Otherwise name one of {listing(design.names, 50)}."
         )
-    gaps = np.vstack([above - below for below, above in zip(sides, sides[1:], strict=False)])
+    gaps = np.vstack([above - below for below, above in pairwise(sides)])
     weights, lower = gaps[:, :-1], -gaps[:, -1]
     upper = lower.copy() if is_equality else np.full(1, np.inf)
     if not is_equality and len(gaps) > 1:

@@ -144,7 +144,8 @@ def _prior_density(claim: Claim, model: Model, rng: np.random.Generator) -> Esti
     for k in drawn:
         rest -= weights[:, [k]] * simulate(claim.names[k], priors[k], MARGINAL_DRAWS, rng)
     values = np.linalg.solve(weights[:, solved], rest)
-    logs = sum(priors[k].evaluate("logpdf", x) for k, x in zip(solved, values, strict=True))
+    densities = [priors[k].evaluate("logpdf", x) for k, x in zip(solved, values, strict=True)]
+    logs = np.sum(densities, axis=0)
     if not np.isfinite(logs.max()):
         raise ValueError(f"{claim.text!r} lies at or beyond the edge of what the priors allow.")
     shares = np.exp(logs - logs.max())

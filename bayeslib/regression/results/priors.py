@@ -64,9 +64,11 @@ def combination_prior(weights: np.ndarray, model: Model, rng: np.random.Generato
     mean, sd = normal @ model.normal_means, np.linalg.norm(normal @ model.normal_root)
     if model.is_normal[used].all():
         return stats.norm(mean, sd)
-    others = used[~model.is_normal[used]]
-    total = sum(weights[k] * simulate(*priors[k], MARGINAL_DRAWS, rng) for k in others)
-    return total + rng.normal(mean, sd, MARGINAL_DRAWS)
+    total = rng.normal(mean, sd, MARGINAL_DRAWS)
+    for k in used[~model.is_normal[used]]:
+        key, prior = priors[k]
+        total += weights[k] * simulate(key, prior, MARGINAL_DRAWS, rng)
+    return total
 
 
 def marginal_prior(name: str, model: Model, rng: np.random.Generator) -> Any:
