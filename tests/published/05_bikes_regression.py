@@ -1,9 +1,10 @@
 """The UBC lecture's least-squares fit, and the posterior under its priors."""
 
 import numpy as np
-from reference import converged, exact, near
+from reference import converged, exact, lecture_inputs, near
 from scipy import stats
 
+# What the lecture printed, from the lecture's own inputs.
 for term, published in {
     "Intercept": "-1873.751 351.790 -5.326 0.000 -2564.929 -1182.573",
     "temp_feel": "80.347 4.971 16.162 0.000 70.580 90.115",
@@ -14,9 +15,12 @@ exact(
     list(ols_fit.values()),
     "0.380 0.378 1242.26 152.40 0.000 -4270.308 8546.617 8559.261 8548.617 8565.475",
 )
-exact(ols_prediction[["mean", "obs_ci_lower", "obs_ci_upper"]], "3444.68 994.407 5894.953")
+ubc_day = ols.get_prediction({"temp_feel": [75], "weekend": [1]}).summary_frame()
+exact(ubc_day[["mean", "obs_ci_lower", "obs_ci_upper"]], "3444.68 994.407 5894.953")
 
 # Mean, sd, 2.5% and 97.5%: by quadrature, and as the lecture prints them from 334 draws.
+ubc_sigma = stats.invgamma(0.001, scale=0.001)
+ubc = exact_posterior(stats.gamma(7.5), stats.norm(0, 1000), ubc_sigma.pdf, 75)
 for name, (by_quadrature, printed) in {
     "beta_0": ("7.393 2.700 3.0865 13.548", "7.50 2.76 3.15 14.11"),
     "beta_1": ("54.179 0.9525 52.311 56.047", "54.17 0.94 52.37 55.86"),
@@ -24,31 +28,44 @@ for name, (by_quadrature, printed) in {
     "sigma": ("1278.13 40.59 1201.63 1360.72", "1279.47 38.09 1208.41 1354.80"),
     "y_new": ("3275.49 1283.27 759.31 5791.76", "3279.83 1332.33 640.81 5674.73"),
 }.items():
-    exact(exact_table.loc[name], by_quadrature)
+    exact(ubc.loc[name], by_quadrature)
     exact(lecture_table.loc[name], printed)
+near(lecture_table, ubc.to_numpy(), ubc[["sd"]].to_numpy() * [2, 2, 5, 5] / np.sqrt(334))
 
-# In posterior sds. A mean or an sd has less Monte Carlo error than a tail quantile.
+lecture_inputs(
+    shape=7.5,
+    rate=1,
+    slope_mean=0,
+    slope_sd=1000,
+    sigma_shape=0.001,
+    sigma_scale=0.001,
+    new_temp=75,
+)
+
+# The chapter's three routes to its posterior share no arithmetic, and must agree. The tolerances
+# are in posterior sds: a mean or an sd has less Monte Carlo error than a tail quantile.
 truth, sds = exact_table.to_numpy(), exact_table[["sd"]].to_numpy()
 near(posterior[columns], truth, sds * [0.06, 0.06, 0.2, 0.2])
 one_line = np.vstack([fit.summary()[columns], fit.predict(new_day)])
 near(one_line, truth, sds * [0.06, 0.06, 0.2, 0.2])
-near(lecture_table, truth, sds * [2, 2, 5, 5] / np.sqrt(334))
+near(too_many, stats.norm.sf(capacity, *exact_table.loc["y_new", ["mean", "sd"]]), 0.002)
+
+# Given σ the weekend effect is very nearly Normal, and σ² inverse gamma, so its tail is a t's.
+weekend = stats.t(n - 3, *exact_table.loc["beta_2", ["mean", "sd"]] * [1, np.sqrt(1 - 2 / (n - 3))])
+near(fewer.log_posterior_odds, weekend.logcdf(0) - weekend.logsf(0), 0.1)
 
 converged(trace)
 converged(fit.to_arviz())
 converged(two_slopes.to_arviz())
 
 # The printed model hides some constants, so its density is held to one written with SciPy.
-log_density = model.compile_fn(
-    model.logp(jacobian=False), inputs=model.value_vars, mode="FAST_COMPILE"
-)
-for b0, b1, b2, sd, rides in [(7.0, 54.0, -800.0, 1280.0, 3000.0), (0.5, -900.0, 40.0, 9e4, 10.0)]:
+log_density = model.compile_logp(jacobian=False, mode="FAST_COMPILE")
+for b0, b1, b2, sd in [(7.0, 54.0, -800.0, 1280.0), (0.5, -900.0, 40.0, 9e4)]:
     point = {"beta_0_log__": np.log(b0), "beta_1": b1, "beta_2": b2, "sigma_log__": np.log(sd)}
     expected = (
-        stats.gamma.logpdf(b0, 7.5)
-        + stats.norm.logpdf([b1, b2], 0, 1000).sum()
-        + stats.invgamma.logpdf(sd, 0.001, scale=0.001)
+        stats.gamma.logpdf(b0, shape, scale=1 / rate)
+        + stats.norm.logpdf([b1, b2], slope_mean, slope_sd).sum()
+        + stats.invgamma.logpdf(sd, sigma_shape, scale=sigma_scale)
         + stats.norm.logpdf(bikes.rides, b0 + b1 * bikes.temp_feel + b2 * bikes.weekend, sd).sum()
-        + stats.norm.logpdf(rides, b0 + 75 * b1 + b2, sd)
     )
-    near(log_density(point | {"y_new": rides}), expected, 1e-5)
+    near(log_density(point), expected, 1e-5)
