@@ -12,7 +12,7 @@ from IPython.display import display
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogFormatter, ScalarFormatter
+from matplotlib.ticker import AutoLocator, LogFormatter, ScalarFormatter
 
 from .outlines import SIDE, outlines, take_marks
 
@@ -159,6 +159,8 @@ def _printed(
         readout = draw_on(axes, setting)
         for ax, model in zip(axes, like, strict=True):
             ax.set(xlim=model.get_xlim(), ylim=model.get_ylim())
+            if isinstance(locator := ax.xaxis.get_major_locator(), AutoLocator):
+                locator.set_params(nbins=5)  # Long labels would touch in so narrow a panel.
             handles, labels = ax.get_legend_handles_labels()
             key |= dict(zip(labels, handles, strict=True))
             if legend := ax.get_legend():

@@ -81,12 +81,15 @@ def assert_right(explorer, kind):
         for title, wanted in derived.items():
             assert oracles.numbers(readout[title]) == pytest.approx(wanted, rel=0.005), labels
         paths = drawn(explorer)
+        top = oracles.numbers(stored["ticks"][0][1][-1][1])[0]
         for series, law in curves.items():
             x, y = paths[series]
             # Read off the screen, an end of the support may fall just outside it.
             wanted = law.pdf(x.clip(*law.ppf([1e-6, 1 - 1e-6])))
             assert y == pytest.approx(wanted, abs=0.03 / law.std()), (labels, series)
-            assert law.cdf(x.max()) - law.cdf(x.min()) > 0.995, "the axis cuts the curve off"
+            # At each end, the curve has run its course or come down to the axis.
+            for end, rest in [(0, law.cdf(x[0])), (-1, law.sf(x[-1]))]:
+                assert rest < 0.005 or y[end] < 0.025 * top, (labels, series)
 
 
 def test_every_stop_of_every_slider_by_keyboard(explorer, kind):

@@ -54,7 +54,7 @@ class Tie:
             # As coarse as it was (54.2, or 1,300), and as fine as its tolerance needs.
             zeros = exponent or self.number.decimal.normalize().as_tuple().exponent
             needed = -math.floor(math.log10(self.within))
-            places = needed if is_new else max(-zeros, min(needed, 0))
+            places = needed if is_new else max(-zeros, needed)
         elif isinstance(self.value, int):
             places = 0
         else:

@@ -3,6 +3,16 @@
 import numpy as np
 from scipy import stats
 
+# The UBC lecture's bikes model under its own priors, by quadrature over the intercept and σ:
+# mean, sd, 2.5% and 97.5%. `y_new` is the rides on a weekend day that feels like 75 °F.
+BIKES = {
+    "beta_0": "7.393 2.700 3.0865 13.548",
+    "beta_1": "54.179 0.9525 52.311 56.047",
+    "beta_2": "-795.36 124.82 -1040.03 -550.55",
+    "sigma": "1278.13 40.59 1201.63 1360.72",
+    "y_new": "3275.49 1283.27 759.31 5791.76",
+}
+
 
 def exact_moments(X, y, prior_mean, prior_sd, log_prior, sigmas):
     """Return the posterior means and sds of (β, σ), by quadrature over an even grid of σ.
