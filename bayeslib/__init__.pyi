@@ -31,5 +31,6 @@ from .priors import normal as normal
 from .priors import student_t as student_t
 from .reading import read_table as read_table
 from .regression import Fit as Fit
+from .regression import compare as compare
 from .regression import regress as regress
 from .tables import round_table as round_table

@@ -1,6 +1,6 @@
 """Bayesian regression in one line: design → model → engines → results."""
 
 from .api import regress
-from .results import Fit
+from .results import Fit, compare
 
-__all__ = ["Fit", "regress"]
+__all__ = ["Fit", "compare", "regress"]

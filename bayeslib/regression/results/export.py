@@ -21,7 +21,7 @@ def to_datatree(
     group_effects: bool,
 ) -> "DataTree":
     """Gather the posterior and the observed data, and whatever else is asked for."""
-    model, draws = predictor.model, predictor.all_draws
+    model, draws = predictor.model, predictor.draws
     design, name, named = model.design, response_name(model), draws.reported(model)
     if predictive or log_likelihood:
         way_round = "fit.check() and bl.compare() need no such array; or fit with fewer draws."

@@ -15,15 +15,19 @@ from ..design import Rows, listing
 from ..engines import Draws
 from ..model import Model
 from ..model.response import check_trials
+from .checks import Replicates, replicate, run_checks
 from .claims import parse_claim
 from .diagnostics import diagnose, sampling_problems
+from .effects import average_effects
 from .evidence import weigh
 from .export import to_datatree
 from .predict import PRIOR, Predictor, describe, table
 from .priors import marginal_prior, prior_draws
+from .report import write_report
 
 if TYPE_CHECKING:
     import pymc as pm
+    from matplotlib.axes import Axes
     from xarray import DataTree
 
 
@@ -70,6 +74,14 @@ class Fit:
     def _diagnostics(self) -> pd.DataFrame:
         return diagnose(self._named, self.chains)
 
+    @cached_property
+    def _replicates(self) -> Replicates:
+        return replicate(self._predictor, self._default_seed)
+
+    @cached_property
+    def _checks(self) -> pd.DataFrame:
+        return run_checks(self._replicates)
+
     @property
     def problems(self) -> list[str]:
         """What is wrong with the sampling, if anything."""
@@ -80,6 +92,11 @@ class Fit:
         """The response as it was fitted, with the index of the rows that were used."""
         design = self._model.design
         return pd.Series(design.y, index=design.index, name=design.response, copy=True)
+
+    @property
+    def predictors(self) -> list[str]:
+        """The columns that `effects` and `plot_effect` can be asked about."""
+        return list(self._model.design.predictors)
 
     def summary(self, level: float = 0.95) -> pd.DataFrame:
         """Tabulate the population parameters, without rounding.
@@ -224,6 +241,77 @@ class Fit:
         rng = np.random.default_rng(self._default_seed)
         return weigh(parse_claim(claim, self._model), self._model, self._draws, prior_null, rng)
 
+    def effects(
+        self, predictor: str | None = None, by: str | None = None, *, level: float = 0.95
+    ) -> pd.DataFrame:
+        """Tabulate what each predictor does to the mean response, averaged over the fitted rows.
+
+        That is a number's slope, or the difference from a category's first level. It is a change
+        in probability for a yes or a no and for successes in trials, and is in the column's own
+        units for a logged response. The columns are those of `summary`.
+
+        Parameters
+        ----------
+        predictor
+            One column, in place of all.
+        by
+            Average within each level of this column of the model, or each third of a number.
+        level
+            The probability of the equal-tailed interval.
+
+        Examples
+        --------
+        >>> import bayeslib as bl
+        >>> fit = bl.regress("switch ~ dist + arsenic", bl.load_wells(), family="bernoulli", seed=1)
+        >>> fit.effects("arsenic")["mean"].round(1).to_dict()
+        {'arsenic': 0.1}
+        """
+        return average_effects(self._predictor, self.chains, predictor, by, tails(level))
+
+    def check(self) -> pd.DataFrame:
+        """Look for faults, by comparing the data with replicates that the fitted model makes.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each fault that suits the family: its measure in the ``data``, the mean and
+            ``sd`` of that in the ``replicates``, whether it is ``flagged``, and if so ``advice``.
+
+        Examples
+        --------
+        >>> import bayeslib as bl
+        >>> checks = bl.regress("rides ~ temp_feel", bl.load_bikes(), seed=1).check()
+        >>> bool(checks.loc["serial correlation", "flagged"])
+        True
+        """
+        return self._checks.copy()
+
+    def plot_effect(
+        self,
+        predictor: str,
+        by: str | None = None,
+        *,
+        level: float = 0.95,
+        ax: "Axes | None" = None,
+    ) -> "Axes":
+        """Draw the mean response against one predictor, with its interval, over the data.
+
+        The other predictors are averaged over, and `by` splits the rows, both as in `effects`.
+        """
+        from .effect_plot import draw_effect
+
+        return draw_effect(self._predictor, predictor, by, tails(level), ax)
+
+    def plot_check(self) -> list["Axes"]:
+        """Draw the response and the residuals against the model's replicates, in a new figure."""
+        from .check_plot import draw_checks
+
+        return draw_checks(self._replicates, self._checks)
+
+    def report(self, level: float = 0.95) -> str:
+        """Write a paragraph for a paper: the model, rows, priors, sampling, effects and checks."""
+        return write_report(self, self._model, level)
+
     def to_arviz(
         self, predictive: bool = False, log_likelihood: bool = False, group_effects: bool = False
     ) -> "DataTree":
@@ -287,7 +375,7 @@ class Fit:
         design = self._model.design
         if kind not in ("observation", "mean"):
             raise ValueError(f"kind must be 'observation' or 'mean', not {kind!r}")
-        if original and not design.transform and design.parts.response.code != "_0":
+        if original and not design.transform and not design.is_plain_response:
             raise ValueError(
                 f"original=True undoes np.log, log2, log10, log1p or sqrt of a column, but not "
                 f"{design.response}. Transform the draws of predict_draws() yourself."

@@ -1,13 +1,13 @@
 """Group effects and predictions, drawn on demand and a block at a time to bound their memory."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from ..design import Rows
 from ..engines import Draws
@@ -18,29 +18,41 @@ BLOCK_SIZE = 250_000
 MAX_NUMBERS = 100_000_000  # in an array of draws × rows: 800 MB
 # Random streams, kept apart from each other and from the sampler's even under the same seed.
 UNSEEN, NOISE, PRIOR = 2, 3, 4
+LOG_BASES = {"log": np.e, "log1p": np.e, "log2": 2, "log10": 10}
 
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """A model and its draws, of which every `stride`-th is used."""
+    """A model and its draws."""
 
     model: Model
-    all_draws: Draws
-    stride: int = 1
+    draws: Draws
 
-    def thinned(self, most: int) -> "Predictor":
-        """Return a predictor that uses at most `most` draws, evenly spaced."""
-        return replace(self, stride=-(-len(self.all_draws.beta) // most))
+    def thinned(self, numbers: int, least: int) -> "Predictor":
+        """Keep evenly spaced draws: about `numbers` over all fitted rows, but `least` or more.
+
+        The result holds its groups' effects, so that many passes over the rows draw them once.
+        """
+        stride = max(len(self.beta) // max(numbers // len(self.model.design.y), least), 1)
+        held = []
+        for k in range(len(self.draws.roots)):
+            codes = np.arange(self.seen(k))
+            blocks = (self.deviations(k, codes[block]) for block in self.blocks(len(codes)))
+            held.append(np.concatenate([each[..., ::stride].copy() for each in blocks], axis=1))
+        own = {name: values[::stride] for name, values in self.own.items()}
+        roots = tuple(root[::stride] for root in self.draws.roots)
+        kept = Draws(self.beta[::stride], own, roots, lambda k, codes, *_: held[k][:, codes])
+        return Predictor(self.model, kept)
 
     @cached_property
     def beta(self) -> np.ndarray:
         """Draws × coefficients."""
-        return np.ascontiguousarray(self.all_draws.beta[:: self.stride])
+        return np.ascontiguousarray(self.draws.beta)
 
-    @cached_property
+    @property
     def own(self) -> dict[str, np.ndarray]:
         """The draws of the family's own parameters."""
-        return {name: values[:: self.stride] for name, values in self.all_draws.own.items()}
+        return self.draws.own
 
     def blocks(self, count: int) -> Iterator[slice]:
         """Cut `count` rows or groups into runs whose draws are small enough to handle."""
@@ -57,18 +69,20 @@ class Predictor:
 
     def seen(self, k: int) -> int:
         """Return how many groups of term `k` have data. Draws from the prior have seen none."""
-        return len(self.model.design.groupings[k].labels) if self.all_draws.deviations else 0
+        return len(self.model.design.groupings[k].labels) if self.draws.deviations else 0
 
     def deviations(self, k: int, codes: np.ndarray, seed: int | None = None) -> np.ndarray:
         """Draw b for groups of term `k`, as effects × groups × draws.
 
         An unseen group's b comes from `seed` and its code, or is zero if there is no seed.
         """
-        root, is_seen = self.all_draws.roots[k][:: self.stride], codes < self.seen(k)
+        root, is_seen = self.draws.roots[k], codes < self.seen(k)
         effects = np.zeros((root.shape[1], len(codes), len(root)))
-        if self.all_draws.deviations and is_seen.any():
-            effects[:, is_seen] = self.all_draws.deviations(k, codes[is_seen])[..., :: self.stride]
-        for j in np.flatnonzero(~is_seen) if seed is not None else ():
+        if self.draws.deviations and is_seen.any():
+            effects[:, is_seen] = self.draws.deviations(k, codes[is_seen])
+        if seed is None:
+            return effects
+        for j in np.flatnonzero(~is_seen):
             noise = np.random.default_rng([seed, UNSEEN, k, codes[j]]).normal(size=root.shape[:2])
             effects[:, j] = np.einsum("sij,sj->is", root, noise)
         return effects
@@ -108,9 +122,12 @@ class Predictor:
                 "Predict observations instead."
             )
         # Undoing the transform of a mean would give a median, so average over the noise.
-        nodes, weights = np.polynomial.hermite_e.hermegauss(12)
-        values = (self._untransformed(mean + node * self.own["sigma"]) for node in nodes)
-        return sum(w * value for w, value in zip(weights / weights.sum(), values, strict=True))
+        sigma, transform = self.own["sigma"], self.model.design.transform
+        if transform and transform.name in LOG_BASES:
+            return transform.inverse(mean + np.log(LOG_BASES[transform.name]) * sigma**2 / 2)
+        # What is left is the square root: the mean square of a Normal cut off at zero.
+        density = np.exp(-((mean / sigma) ** 2) / 2) / np.sqrt(2 * np.pi)
+        return (mean**2 + sigma**2) * ndtr(mean / sigma) + mean * sigma * density
 
     def simulate(self, new: Rows, noisy: bool, seed: int, original: bool = False) -> np.ndarray:
         """Return joint draws for the rows, as draws × rows."""
@@ -184,7 +201,7 @@ class Predictor:
         parts = []
         for k, (Z, codes) in enumerate(zip(new.Z, new.codes, strict=True)):
             if (is_new := codes[rows, None] >= self.seen(k)).any():
-                root = self.all_draws.roots[k][:: self.stride]
+                root = self.draws.roots[k]
                 parts += [(Z[rows] * is_new @ column) ** 2 for column in root.T]
         return sum(parts[1:], parts[0]) if parts else None
 
