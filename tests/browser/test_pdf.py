@@ -54,7 +54,7 @@ def test_no_solution_shares_a_page_with_its_exercise(texts):
     def pages(pattern):
         return {n: page for page, text in enumerate(texts) for n in re.findall(pattern, text)}
 
-    asked, solved = pages(r"Exercise(\d+\.\d)\("), pages(r"SolutiontoExercise(\d+\.\d)")
+    asked, solved = pages(r"Exercise(\d+(?:\.\d)?)\("), pages(r"SolutiontoExercise(\d+(?:\.\d)?)")
     count = sum(cell.source.count("{exercise}") for name in CHAPTERS for cell in cells(name))
     assert len(solved) == count
     assert [number for number in solved if solved[number] <= asked[number]] == []

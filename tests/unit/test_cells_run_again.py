@@ -1,4 +1,7 @@
-"""No cell builds on its own last run. Running each twice would double the time that nbval takes."""
+"""What a cell reads is still there when a reader comes back to run it again.
+
+This reads the code, because running each cell twice would double the time that nbval takes.
+"""
 
 import ast
 from pathlib import Path
@@ -38,29 +41,39 @@ def changed_in_place(node):
     return None
 
 
-def carried_over(source):
-    """The names that the cell takes from earlier cells, and changes."""
-    own, borrowed, changed = set(), set(), set()
+def names(source):
+    """Those that the cell takes from earlier cells, and those that it sets or changes."""
+    borrowed, changed = set(), set()
     for node in in_order(ast.parse(source)):
-        if (name := changed_in_place(node)) and name not in own:
+        if (name := changed_in_place(node)) and name not in changed:
+            borrowed.add(name)
             changed.add(name)
         match node:
-            case ast.Name(name, ast.Load()) if name not in own:
+            case ast.Name(name, ast.Load()) if name not in changed:
                 borrowed.add(name)
-            case ast.Name(name, ast.Store() | ast.Del()):
-                own.add(name)
-    return changed | (borrowed & own)
+            case ast.Name(name, ast.Store() | ast.Del()) | ast.FunctionDef(name):
+                changed.add(name)
+    return borrowed, changed
+
+
+def spoiled(*sources):
+    """The names that a cell changes, although it or an earlier cell depends on them."""
+    needed, found = set(), set()
+    for borrowed, changed in map(names, sources):
+        needed |= borrowed
+        found |= needed & changed
+    return found
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_no_cell_changes_what_it_reads(path):
+def test_no_cell_changes_what_it_or_an_earlier_cell_reads(path):
     cells = nbformat.read(path, as_version=4).cells
-    found = {
-        f"cell {number}": names
-        for number, cell in enumerate(cells, 1)
-        if cell.cell_type == "code" and (names := carried_over(cell.source))
-    }
-    assert found == {}
+    assert spoiled(*(cell.source for cell in cells if cell.cell_type == "code")) == set()
+
+
+def test_a_name_may_be_used_again_only_if_no_other_cell_read_it():
+    assert spoiled("x = 1", "print(x)", "x = 'a'") == {"x"}
+    assert spoiled("x = 1\nprint(x)", "x = 'a'") == set()
 
 
 @pytest.mark.parametrize(
@@ -75,5 +88,5 @@ def test_no_cell_changes_what_it_reads(path):
     ],
 )
 def test_a_step_is_found_unless_its_own_cell_starts_afresh(start, step):
-    assert carried_over(step) == {"x"}
-    assert carried_over(f"{start}\n{step}") == set()
+    assert spoiled(start, step) == {"x"}
+    assert spoiled(f"{start}\n{step}") == set()

@@ -86,7 +86,8 @@ def _split(source: str, page: Page) -> list[tuple[str, NotebookNode]]:
         if block.kind == "heading":
             cell = new_markdown_cell(block.text, metadata={"id": default_slugify(block.title)})
         elif block.kind == "exercise":
-            title = f"### Exercise {page.exercise_numbers[block.label]}. {block.title}"
+            # A page has no numbers until it is listed in the book's contents.
+            title = f"### Exercise {page.exercise_numbers.get(block.label, '?')}. {block.title}"
             cell = new_markdown_cell(f"{title}\n\n{plain(block.text)}")
             cell.metadata.id = block.label
         elif block.kind == "solution-start":
