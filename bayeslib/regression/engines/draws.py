@@ -9,9 +9,9 @@ from ...probabilities import Estimate
 from ..model import CENTERED, Model
 from ..model.covariance import sds_and_correlations
 
-# Takes a grouping term's number and codes of fitted groups; gives effects × groups × draws of b.
-# A group's draws are the same whenever it is asked for, and whichever others are.
-type Deviations = Callable[[int, np.ndarray], np.ndarray]
+# Takes a grouping term's number, codes of fitted groups and a stride, and gives effects × groups ×
+# every stride-th draw of b. A group's draws don't depend on which others are asked for.
+type Deviations = Callable[[int, np.ndarray, int], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)

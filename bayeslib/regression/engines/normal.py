@@ -239,19 +239,18 @@ class GroupDraws:
     further: dict[int, np.ndarray]
     seed: int
 
-    def __call__(self, k: int, codes: np.ndarray) -> np.ndarray:
+    def __call__(self, k: int, codes: np.ndarray, stride: int) -> np.ndarray:
         if k in self.further:
-            return self.further[k][None, codes]
+            return self.further[k][None, codes, ::stride]
+        sigma, root = self.sigma[::stride], self.root[::stride]
         size, R = len(self.unwhiten), self.R[codes]
         streams = [np.random.default_rng([self.seed, code]) for code in codes]
-        first, second = np.stack(
-            [rng.normal(size=(2, size, len(self.sigma))) for rng in streams], 2
-        )
-        effects = np.einsum("ijs,jgs->igs", self.root.transpose(1, 2, 0).copy(), first)
+        first, second = np.stack([rng.normal(size=(2, size, len(sigma))) for rng in streams], 2)
+        effects = np.einsum("ijs,jgs->igs", root.transpose(1, 2, 0).copy(), first)
         # Matheron's rule: move a prior draw by what its simulated data miss of the real data.
-        misses = self.between[:, codes] @ self.given
-        misses -= np.einsum("gij,jgs->igs", R, effects) + self.sigma * second
-        relative = _relative_covariance(self.sigma, self.root)
+        misses = self.between[:, codes] @ self.given[:, ::stride]
+        misses -= np.einsum("gij,jgs->igs", R, effects) + sigma * second
+        relative = _relative_covariance(sigma, root)
         inverse = invert(_group_covariances(relative, _kernels(R)))[0]
         solved = multiply([[entry.T for entry in row] for row in inverse], list(misses))
         pulls = np.einsum("gji,jgs->igs", R, np.array(solved))

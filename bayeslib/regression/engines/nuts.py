@@ -27,8 +27,8 @@ class StoredDeviations:
 
     terms: list[np.ndarray]
 
-    def __call__(self, k: int, codes: np.ndarray) -> np.ndarray:
-        return self.terms[k][:, codes]
+    def __call__(self, k: int, codes: np.ndarray, stride: int) -> np.ndarray:
+        return self.terms[k][:, codes, ::stride]
 
 
 def sample(model: Model, request: Request) -> Draws:

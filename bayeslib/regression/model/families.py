@@ -17,10 +17,11 @@ LOG_2PI = np.log(2 * np.pi)
 
 
 def softplus(x: Any) -> Any:
-    """Return log(1 + eˣ), several times faster than `numpy.logaddexp`. Past 40 it equals x."""
-    result = np.minimum(x, 40.0)
-    np.log1p(np.exp(result, out=result), out=result)
-    return np.maximum(result, x, out=result)
+    """Return log(1 + eˣ), several times faster than `numpy.logaddexp`."""
+    if np.max(x, initial=0) < 700:
+        result = np.exp(x)
+        return np.log1p(result, out=result)
+    return np.maximum(x, 0) + np.log1p(np.exp(-abs(x)))
 
 
 def logistic(x: Any) -> Any:

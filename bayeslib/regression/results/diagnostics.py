@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
+from scipy.special import ndtri
 
 from ..engines import Draws
 
@@ -13,13 +14,32 @@ def diagnose(named: dict[str, np.ndarray], chains: int) -> pd.DataFrame:
     # ArviZ takes draws that span less than 1e-15 for a constant, whatever their units.
     sds = values.std(axis=(1, 2), keepdims=True)
     values = values / np.where(sds > 0, sds, 1)
+    folded = abs(values - np.median(values, axis=(1, 2), keepdims=True))
+    scores = _normal_scores(np.array([values, folded]))
+    # ArviZ wants two chains. Given a single one twice, it compares the two halves.
+    paired = scores if chains > 1 else scores.repeat(2, axis=2)
     columns = {
         "mcse": array_stats.mcse(values) * sds.ravel(),
-        "ess_bulk": array_stats.ess(values),
-        # ArviZ wants two chains. Given a single one twice, it compares the two halves.
-        "r_hat": array_stats.rhat(values if chains > 1 else values.repeat(2, axis=1)),
+        "ess_bulk": array_stats.ess(scores[0], method="mean"),
+        "r_hat": array_stats.rhat(paired, method="split").max(axis=0),
     }
     return pd.DataFrame(columns, index=list(named))
+
+
+def _normal_scores(values: np.ndarray) -> np.ndarray:
+    """Replace chains × draws by the Normal scores of their ranks, as ArviZ does.
+
+    Left to ArviZ, this step would take longer than the sampling.
+    """
+    count = values.shape[-2] * values.shape[-1]
+    # Tied draws share their mean rank, so the table goes in half steps.
+    table = ndtri((np.arange(2 * count - 1) / 2 + 5 / 8) / (count + 1 / 4))
+    scores = np.empty(values.shape)
+    for draws, own in zip(values.reshape(-1, count), scores.reshape(-1, count), strict=True):
+        order = draws.argsort()
+        edges = np.flatnonzero(np.r_[True, np.diff(draws[order]) != 0, True])
+        own[order] = table[edges[:-1] + edges[1:] - 1].repeat(np.diff(edges))
+    return scores
 
 
 def sampling_problems(table: pd.DataFrame, draws: Draws) -> list[str]:
