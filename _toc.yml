@@ -19,6 +19,9 @@ parts:
     numbered: 2
     chapters:
       - file: lectures/09_comparing_groups
+      - file: lectures/10_wells_and_roaches
+      - file: lectures/11_batting_pooling
+      - file: lectures/12_when_sampling_fails
   - caption: Look it up
     chapters:
       - file: docs/running
