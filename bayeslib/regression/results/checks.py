@@ -29,7 +29,8 @@ class Replicates:
     def typical_eta(self) -> np.ndarray:
         """Each row's linear predictor without its groups, whose effects echo the row's noise."""
         rows = self.predictor.model.design.rows
-        return rows.X @ self.predictor.beta.mean(axis=0) + rows.offset
+        # Unlike a matrix product, this sum gives equal rows exactly equal results.
+        return np.sum(rows.X * self.predictor.beta.mean(axis=0), axis=1) + rows.offset
 
     def residuals(self, draws: slice = slice(None)) -> tuple[Residuals, Residuals]:
         """Return the residuals of the data under these draws, and those of their replicates."""

@@ -107,7 +107,7 @@ def _of_measurements(model: Model) -> Iterator[Fault]:
         yield Fault("uneven spread", unevenness, advice)
     # Data that stay above zero, or within a share's or a percentage's range, may have to.
     if y.min() >= 0 and (not design.transform or design.transform.name in ("sqrt", "log1p")):
-        top = next(bound for bound in (1, 100, np.inf) if y.max() <= bound)
+        top = next((bound for bound in (1, 100) if 0.8 * bound < y.max() <= bound), np.inf)
         where = "below 0" if np.isinf(top) else f"outside 0 to {top}"
         advice = f"The model predicts values {where}, unlike the data: {log}, or change the family."
         yield Fault("impossible values", lambda r: ((r.y < 0) | (r.y > top)).mean(1), "", advice)
@@ -141,7 +141,7 @@ def _of_the_mean(predictor: Predictor, typical_eta: np.ndarray) -> Iterator[Faul
     weight = family.slope_and_weight(family.mean(typical_eta, trials), typical_eta, trials, **own)[
         1
     ]
-    root = np.sqrt(weight / weight.mean() + TINY)[:, None]
+    root = np.sqrt(weight / weight.mean() + 1e-12)[:, None]
 
     def among_rows(basis: np.ndarray) -> Callable[[Residuals], np.ndarray]:
         directions = basis / root
@@ -180,11 +180,13 @@ def _of_the_mean(predictor: Predictor, typical_eta: np.ndarray) -> Iterator[Faul
 def _of_the_order(design: Design) -> Iterator[Fault]:
     # Neighbours are rows of one group, in the finest grouping that has three rows to a group.
     sizeable = [codes for codes in design.rows.codes if 3 * (codes.max() + 1) <= len(codes)]
-    groups = max(sizeable, key=np.max, default=np.zeros(len(design.y)))
-    order = np.argsort(groups, kind="stable")
+    groups = max(sizeable, key=np.max, default=np.zeros(len(design.y), int))
+    order, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)
 
     def correlation(r: Residuals) -> np.ndarray:
-        values = _centred_unit(r.clipped[:, order])
+        values = r.clipped[:, order]
+        means = np.add.reduceat(values, sizes.cumsum() - sizes, axis=1) / sizes
+        values = _unit(values - means.repeat(sizes, axis=1))
         return np.vecdot(values[:, 1:], values[:, :-1])
 
     # A table that is sorted by the response says nothing of the order in which rows arose.

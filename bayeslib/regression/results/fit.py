@@ -98,6 +98,12 @@ class Fit:
         """The columns that `effects` and `plot_effect` can be asked about."""
         return list(self._model.design.predictors)
 
+    @property
+    def transform(self) -> str | None:
+        """The function of the response that ``original=True`` undoes, such as ``"log"``, if any."""
+        transform = self._model.design.transform
+        return transform.name if transform else None
+
     def summary(self, level: float = 0.95) -> pd.DataFrame:
         """Tabulate the population parameters, without rounding.
 

@@ -34,11 +34,13 @@ class Predictor:
         The result holds its groups' effects, so that many passes over the rows draw them once.
         """
         stride = max(len(self.beta) // max(numbers // len(self.model.design.y), least), 1)
-        held = []
+        held, draw = [], self.draws.deviations
         for k in range(len(self.draws.roots)):
+            assert draw is not None
             codes = np.arange(self.seen(k))
-            blocks = (self.deviations(k, codes[block]) for block in self.blocks(len(codes)))
-            held.append(np.concatenate([each[..., ::stride].copy() for each in blocks], axis=1))
+            held.append(
+                np.hstack([draw(k, codes[block], stride) for block in self.blocks(len(codes))])
+            )
         own = {name: values[::stride] for name, values in self.own.items()}
         roots = tuple(root[::stride] for root in self.draws.roots)
         kept = Draws(self.beta[::stride], own, roots, lambda k, codes, *_: held[k][:, codes])
@@ -79,7 +81,7 @@ class Predictor:
         root, is_seen = self.draws.roots[k], codes < self.seen(k)
         effects = np.zeros((root.shape[1], len(codes), len(root)))
         if self.draws.deviations and is_seen.any():
-            effects[:, is_seen] = self.draws.deviations(k, codes[is_seen])
+            effects[:, is_seen] = self.draws.deviations(k, codes[is_seen], 1)
         if seed is None:
             return effects
         for j in np.flatnonzero(~is_seen):

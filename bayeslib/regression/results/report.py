@@ -75,21 +75,30 @@ def _sampling(fit: "Fit") -> Iterator[str]:
 
 def _results(fit: "Fit", model: Model, level: float) -> Iterator[str]:
     yield f"Estimates are posterior means, with {level * 100:g}% equal-tailed credible intervals."
-    effects = _with_intervals(fit.effects(level=level))
+    design, effects = model.design, _with_intervals(fit.effects(level=level))
+    rows = "the rows, each in its own group" if design.groupings else "the rows"
     if effects:
-        design = model.design
         words = [each.in_words for name in design.predictors for each in contrasts(design, name)]
-        changes = _and(map(" ".join, zip(effects.values(), words, strict=True)))
+        *most, last = (
+            f"by {size} {per}" for size, per in zip(effects.values(), words, strict=True)
+        )
+        changes = "; ".join([*most, f"and {last}"]) if most else last
         held = ", with the other predictors held fixed" * (len(design.predictors) > 1)
-        yield f"Averaged over the rows{held}, the {outcome_name(model)} differed by {changes}."
+        yield f"Averaged over {rows}{held}, the {outcome_name(model)} differed {changes}."
     else:
         values = describe(average_outcome(fit._predictor)[None], tails(level))
         (average,) = _with_intervals(table(values, tails(level), None)).values()
-        yield f"Averaged over the rows, the {outcome_name(model)} was {average}."
-    others = _with_intervals(fit.summary(level).drop(list(model.design.names)))
+        yield f"Averaged over {rows}, the {outcome_name(model)} was {average}."
+    estimates = _with_intervals(fit.summary(level))
+    # The population's slope is less certain than the average slope of the groups at hand.
+    varying = {name for grouping in design.groupings for name in grouping.names} - {"Intercept"}
+    others = [
+        f"{'the population coefficient of ' * (name in varying)}{name} was {value}"
+        for name, value in estimates.items()
+        if name in varying or name not in design.names
+    ]
     if others:
-        listed = _and(f"{name} was {value}" for name, value in others.items())
-        yield f"On the model's own scale, {listed}."
+        yield f"On the model's own scale, {_and(others)}."
 
 
 def _checks(fit: "Fit") -> str:
