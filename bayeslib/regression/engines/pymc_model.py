@@ -119,7 +119,7 @@ def _add_coefficients(model: Model) -> Any:
 def _add_covariance(group: GroupPrior, suffix: str) -> Any:
     """Add the sds and the partial correlations, and return the root of Σ."""
     sds = [_add(f"sd{suffix}_{j}", p, is_scale=True) for j, p in enumerate(group.sds.values())]
-    lower = [[sd * (i == j) for j in range(len(sds))] for i, sd in enumerate(sds)]
+    lower = [[sd * float(i == j) for j in range(len(sds))] for i, sd in enumerate(sds)]
     for j, ((first, second), a) in enumerate(zip(group.pairs, group.shapes, strict=True)):
         partial = 2 * pm.Beta(f"partial{suffix}_{j}", a, a) - 1
         lower[second][first] = lower[second][second] * partial

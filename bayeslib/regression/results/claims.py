@@ -120,10 +120,11 @@ def _comparison(text: str, meanings: dict[str, np.ndarray]) -> tuple[set[type], 
                 return linear(left) + linear(right) * (-1 if isinstance(sign, ast.Sub) else 1)
             case ast.BinOp(left, ast.Mult() | ast.Div() as sign, right):
                 a, b = linear(left), linear(right)
-                if not b[:, :-1].any() and b[0, -1]:
-                    return a * b[0, -1] if isinstance(sign, ast.Mult) else a / b[0, -1]
-                if isinstance(sign, ast.Mult) and not a[:, :-1].any():
-                    return b * a[0, -1]
+                a_is_number, b_is_number = (not side[:, :-1].any() for side in (a, b))
+                if isinstance(sign, ast.Mult) and (a_is_number or b_is_number):
+                    return b * a[0, -1] if a_is_number else a * b[0, -1]
+                if b_is_number and b[0, -1]:
+                    return a / b[0, -1]
         raise SyntaxError
 
     try:
