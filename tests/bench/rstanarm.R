@@ -1,14 +1,14 @@
-# Time one whole rstanarm call. Prints wall seconds, CPU seconds and the smallest bulk ESS.
+# Time one whole rstanarm call, given a file, a formula, a family and a number of cores.
+# Prints wall seconds, CPU seconds and the smallest bulk ESS.
 suppressMessages(library(rstanarm))
 arguments <- commandArgs(trailingOnly = TRUE)
-grouped <- grepl("|", arguments[1], fixed = TRUE)
-data <- read.csv(arguments[2])
+data <- read.csv(arguments[1])
+grouped <- grepl("|", arguments[2], fixed = TRUE)
 
 whole_call <- function(iter) {
-  # A plain regression takes under a second, so it stays in one process.
-  fit <- (if (grouped) stan_lmer else stan_glm)(
-    as.formula(arguments[1]), data = data,
-    iter = iter, chains = 4, cores = if (grouped) 2 else 1, seed = 1, refresh = 0
+  fit <- (if (grouped) stan_glmer else stan_glm)(
+    as.formula(arguments[2]), data = data, family = get(arguments[3])(),
+    iter = iter, chains = 4, cores = as.integer(arguments[4]), seed = 1, refresh = 0
   )
   summary(fit)
   fit

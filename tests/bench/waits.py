@@ -1,4 +1,4 @@
-"""Time what a user waits for, and print the tables of docs/waits.md. Run it on an idle machine."""
+"""Time what a user waits for."""
 
 import os
 import shutil
@@ -9,7 +9,7 @@ import time
 import timeit
 from pathlib import Path
 
-from .calls import pairs
+from calls import pairs
 
 ROOT = Path(__file__).parents[2]
 
@@ -48,14 +48,10 @@ def commands():
 
 
 def main():
-    print("| Wait | Seconds |\n|---|--:|")
+    print("\n## Waits\n\n| Wait | Seconds |\n|---|--:|")
     for name, wait in commands():
         print(f"| {name} | {wait:.{2 if wait < 2 else 1}f} |", flush=True)
     print("\n| Call | bayeslib, ms | Direct, ms |\n|---|--:|--:|")
     for name, *calls in pairs():
         ours, direct = (1000 * min(timeit.repeat(call, number=1, repeat=5)) for call in calls)
         print(f"| {name} | {ours:.1f} | {direct:.1f} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()

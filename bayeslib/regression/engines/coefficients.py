@@ -12,6 +12,7 @@ from itertools import combinations
 import numpy as np
 from scipy.linalg import solve_triangular
 
+from ...priors import Prior
 from ..model import Model
 from ..model.families import LOG_2PI, softplus
 from .draws import Restriction
@@ -23,10 +24,12 @@ class Coefficients:
     def __init__(self, model: Model, data: np.ndarray, restriction: Restriction | None) -> None:
         priors = list(model.coefficient_priors.values())
         self.others = {k: prior for k, prior in enumerate(priors) if prior.family != "normal"}
-        with np.errstate(all="ignore"):
-            ends = [prior.evaluate("ppf", [0.16, 0.5, 0.84]) for prior in self.others.values()]
-        low, self.medians, high = np.clip(np.reshape(ends, (-1, 3)).T, -1e50, 1e50)
-        self.widths = np.maximum((high - low) / 2, 1e-50)
+        self.medians, self.widths = np.transpose([_median_and_width(prior) for prior in priors])
+
+        # The residuals' size if the coefficients sat at their priors' medians.
+        fit, gaps = model.scales.fit, model.to_beta @ self.medians - model.scales.estimate
+        misfit = np.linalg.norm(fit.R[:-1, :-1] @ fit.centering @ gaps) / fit.rows**0.5
+        self.misfit = max(float(misfit), model.scales.spread)
 
         quantities, lower, upper, is_special = _quantities(model, restriction)
         is_fixed, is_bounded = lower == upper, np.isfinite(lower) | np.isfinite(upper)
@@ -105,22 +108,20 @@ class Coefficients:
         return _solved(np.column_stack([block, np.zeros(len(block))]))[1]
 
     def starts(self, size: int) -> np.ndarray:
-        """Start at the rough posterior, and at the peaks of narrow priors that lie far from it."""
+        """Start at the rough posterior, and at the peaks of priors that lie far from it."""
         count, targets = self.bounded, self.centre.copy()
         room = np.minimum(self.sds[:count] / 10, (self.upper - self.lower) / 2)
         targets[:count] = np.clip(targets[:count], self.lower + room, self.upper - room)
         outside = np.flatnonzero(targets != self.centre).tolist()
-        peaks: dict[int, float] = {}
-        for k, median, width in zip(self.others, self.medians, self.widths, strict=True):
-            for j in np.flatnonzero((self.order == k) & self.is_plain).tolist():
-                is_allowed = j >= count or self.lower[j] < median < self.upper[j]
-                if is_allowed and width < min(3 * self.sds[j], abs(median - self.centre[j]) / 2):
-                    peaks[j] = median
-        sizes = range(len(peaks) + 1) if len(peaks) <= 3 else (0, 1, len(peaks))
+        medians, widths = self.medians[self.order], self.widths[self.order]
+        is_far = self.is_plain & (abs(medians - self.centre) > 2 * widths)
+        is_far[:count] &= (self.lower < medians[:count]) & (medians[:count] < self.upper)
+        peaks = [j for j in np.argsort(widths / self.sds).tolist() if is_far[j] and j < size]
+        subsets = [chosen for number in range(4) for chosen in combinations(peaks[:3], number)]
         starts = []
-        for chosen in (chosen for number in sizes for chosen in combinations(peaks, number)):
+        for chosen in dict.fromkeys([*subsets, tuple(peaks)]):
             values, held = targets.copy(), sorted({*outside, *chosen})
-            values[list(chosen)] = [peaks[j] for j in chosen]
+            values[list(chosen)] = medians[list(chosen)]
             # The shortest z that holds those values leaves the others at their conditional means.
             z = np.linalg.lstsq(self.root[held], (values - self.centre)[held])[0]
             reached = (self.centre + self.root @ z)[:count]
@@ -155,8 +156,15 @@ class Coefficients:
     def _stand_ins(self, contrasts: np.ndarray) -> np.ndarray:
         """Return a block of Normals like the other priors, widened to reach these values."""
         keys = list(self.others)
-        sds = np.hypot(self.widths, contrasts[keys] - self.medians)
-        return np.column_stack([np.eye(len(contrasts))[keys], self.medians]) / sds[:, None]
+        sds = np.hypot(self.widths, contrasts - self.medians)[keys]
+        return np.column_stack([np.eye(len(contrasts))[keys], self.medians[keys]]) / sds[:, None]
+
+
+def _median_and_width(prior: Prior) -> tuple[float, ...]:
+    if prior.family == "normal":
+        return tuple(prior.parameters.values())
+    low, median, high = np.clip(prior.evaluate("ppf", [0.16, 0.5, 0.84]), -1e50, 1e50)
+    return median, max((high - low) / 2, 1e-50)
 
 
 def _quantities(model: Model, restriction: Restriction | None) -> tuple[np.ndarray, ...]:
@@ -167,7 +175,9 @@ def _quantities(model: Model, restriction: Restriction | None) -> tuple[np.ndarr
     upper = np.full(len(priors), np.inf)
     if restriction is None:
         return matrix, lower, upper, is_special
-    preference = np.linalg.norm(model.scales.fit.inverse, axis=1) * np.where(is_special, 1e-9, 1)
+    # A row displaces a coefficient with a Normal prior if it can, and a positive one last.
+    preference = np.linalg.norm(model.scales.fit.inverse, axis=1)
+    preference *= np.select([lower == 0, is_special], [1e-18, 1e-9], 1)
     rows = restriction.weights @ model.to_beta
     for row, low, high in zip(rows, restriction.lower, restriction.upper, strict=True):
         k = np.argmax(abs(np.linalg.solve(matrix.T, row)) * preference)

@@ -59,14 +59,6 @@ def _combining(z: np.ndarray) -> np.ndarray:
     return np.column_stack([-z, np.ones(len(z))])
 
 
-def _large_scale(model: Model, coefficients: Coefficients) -> float:
-    """Return the residuals' size if the coefficients sat at their priors' centres."""
-    fit, centres = model.scales.fit, np.empty(len(model.is_normal))
-    centres[model.is_normal], centres[~model.is_normal] = model.normal_means, coefficients.medians
-    misfit = fit.R[:-1, :-1] @ (fit.centering @ model.to_beta @ centres - fit.centred_estimate)
-    return min(max(np.linalg.norm(misfit) / fit.rows**0.5, model.scales.spread), 1e100)
-
-
 class PlainLikelihood(target.Likelihood):
     """No groups. In suitable axes, the integrated coefficients are independent given σ."""
 
@@ -78,7 +70,7 @@ class PlainLikelihood(target.Likelihood):
             model, data / model.scales.noise, restriction
         )
         self.sampled, size = coefficients.special, coefficients.size - coefficients.special
-        self.ends = model.scales.noise, _large_scale(model, coefficients)
+        self.ends = model.scales.noise, coefficients.misfit
 
         order = np.r_[self.sampled : coefficients.size, : self.sampled, -1]
         R = np.linalg.qr(coefficients.in_z(data)[:, order], mode="r")
@@ -139,7 +131,7 @@ class GroupedLikelihood(target.Likelihood):
         ]
         rough_block = np.linalg.qr(np.vstack(rough), mode="r")[extra:, extra:]
         self.coefficients = coefficients = Coefficients(model, rough_block, restriction)
-        self.sampled, self.ends = coefficients.special, (noise, _large_scale(model, coefficients))
+        self.sampled, self.ends = coefficients.special, (noise, coefficients.misfit)
         self.integrated = extra + coefficients.size - self.sampled
         order = np.r_[self.sampled : coefficients.size, : self.sampled, -1]
 

@@ -72,7 +72,7 @@ class RowLikelihood(target.Likelihood):
         self.columns = centred @ np.column_stack([coefficients.basis, coefficients.origin])
         self.columns[:, -1] += offset
 
-        self.sampled, self.ends = coefficients.size, (noise / 3, 2 * model.scales.spread)
+        self.sampled, self.ends = coefficients.size, (noise / 3, coefficients.misfit)
         self.batch = int(np.clip(2e7 // fit.rows, 64, 2500))
         self.is_costly = fit.rows * (1 + 4 * len(model.groups)) > 2000
         self.blocks = [self.block(rows) for rows in self._cuts()]

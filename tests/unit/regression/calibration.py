@@ -9,11 +9,19 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from regression_cases import family_options, simulate_response
 from scipy import stats
+from scipy.special import expit
 
 import bayeslib as bl
 
 ETA = 2
+# Each family's own parameters, with the shape and rate of their Gamma priors.
+OWN = {
+    "normal": {"sigma": (2, 2)},
+    "student_t": {"sigma": (2, 2), "nu": (4, 0.7)},
+    "negative_binomial": {"alpha": (3, 1)},
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +30,8 @@ class Study:
 
     sizes: tuple[int, ...]
     scales: tuple[float, ...] = ()
+    family: str = "normal"
+    crossed: bool = False
 
 
 STUDIES = {
@@ -31,6 +41,14 @@ STUDIES = {
     "slopes": Study((1, 2, 2, 3, 5, 8, 13), (1.5, 0.7)),
     "slopes, few groups, variance near zero": Study((1, 4, 6, 10), (0.02, 0.02)),
     "three effects": Study((1, 2, 4, 6, 8, 13), (1.5, 0.7, 0.4)),
+    "crossed": Study((1, 2, 3, 5, 8, 13), (1.5,), crossed=True),
+    "student_t": Study((12,), family="student_t"),
+    "bernoulli": Study((20,), family="bernoulli"),
+    "negative_binomial": Study((15,), family="negative_binomial"),
+    "bernoulli, groups": Study((1, 1, 2, 3, 5, 8, 13), (2.5,), "bernoulli"),
+    "binomial, groups": Study((1,) * 8, (1.5,), "binomial"),
+    "poisson, groups": Study((1, 1, 2, 3, 5, 8), (1,), "poisson"),
+    "negative_binomial, groups": Study((1, 2, 3, 5, 8), (1,), "negative_binomial"),
 }
 
 
@@ -48,9 +66,13 @@ def _ranks_once(study, rng):
     g = np.repeat(np.arange(len(study.sizes)), study.sizes)
     data = pd.DataFrame({"x": rng.normal(2, 1, len(g)), "z": rng.normal(-1, 1, len(g)), "g": g})
     X, terms = np.column_stack([np.ones(len(g)), data[["x", "z"]]]), ["Intercept", "x", "z"]
-    beta, sigma = rng.normal(1, 2, 3), rng.gamma(2, 1 / 2)
-    truth = dict(zip(terms, beta, strict=True)) | {"sigma": sigma}
-    priors = dict.fromkeys(terms, bl.normal(1, 2)) | {"sigma": bl.gamma(2, 2)}
+    width = 2 if study.family in ("normal", "student_t") else 0.4
+    beta = np.r_[rng.normal(width / 2, width, 2), abs(rng.normal(0, width))]
+    priors = dict.fromkeys(terms, bl.normal(width / 2, width)) | {"z": bl.half_normal(width)}
+    gammas = OWN.get(study.family, {})
+    own = {name: rng.gamma(shape, 1 / rate) for name, (shape, rate) in gammas.items()}
+    priors |= {name: bl.gamma(*arguments) for name, arguments in gammas.items()}
+    truth = dict(zip(terms, beta, strict=True)) | own
     formula, mu, size = "y ~ x + z", X @ beta, len(study.scales)
     if size:
         formula += f" + ({' + '.join(['1', *terms[1:size]])} | g)"
@@ -61,15 +83,25 @@ def _ranks_once(study, rng):
             truth[f"sd({term}|g)"], priors[f"sd({term}|g)"] = sd, bl.half_normal(scale)
         for a, b in combinations(range(size), 2):
             truth[f"cor({terms[a]},{terms[b]}|g)"], priors["cor(g)"] = cor[a, b], bl.lkj(ETA)
+    if study.crossed:
+        formula, data["h"] = f"{formula} + (1 | h)", np.arange(len(g)) % 4
+        truth["sd(Intercept|h)"], priors["sd(Intercept|h)"] = rng.exponential(), bl.exponential(1)
+        mu += rng.normal(0, truth["sd(Intercept|h)"], 4)[data["h"]]
 
-    data["y"] = rng.normal(mu, sigma)
+    data = data.assign(y=simulate_response(study.family, mu, rng, **own), n=7)
+    if data["y"].nunique() == 1:
+        # Such data are refused. Leaving data sets out by their values alone biases no rank.
+        return _ranks_once(study, rng)
+    options = {"draws": 200, "chains": 1, "sampler": "numpy"} | family_options(study.family)
     with warnings.catch_warnings():
         # One short chain is enough for a rank, and a prior's own draws may conflict with it.
         warnings.simplefilter("ignore", UserWarning)
         seed = int(rng.integers(2**32))
-        fit = bl.regress(formula, data, priors, draws=200, chains=1, seed=seed, sampler="numpy")
+        fit = bl.regress(formula, data, priors, seed=seed, **options)
     below = {name: np.sum(fit.draws(name) < value) for name, value in truth.items()}
-    ends = fit.predict_draws(data.iloc[[0, -1]], kind="mean") < mu[[0, -1]]
+    means = {"bernoulli": expit(mu), "binomial": 7 * expit(mu), "normal": mu, "student_t": mu}
+    mean = means[study.family] if study.family in means else np.exp(mu)
+    ends = fit.predict_draws(data.iloc[[0, -1]], kind="mean") < mean[[0, -1]]
     below["first row"], below["last row"] = ends.sum(axis=0)
     return {name: (count + rng.uniform()) / 201 for name, count in below.items()}
 

@@ -1,44 +1,45 @@
-"""The NumPy sampler against NUTS, on the written-out model and on the reduced one.
+"""The NumPy engines against NUTS, which shares no arithmetic with them.
 
-Each model costs a compilation, so each covers several prior families at once.
+Each model costs a compilation, so each covers several kinds of prior at once.
 """
 
 import logging
 
-import arviz as az
 import numpy as np
-import pandas as pd
 import pymc as pm
 import pytest
-from regression_cases import assert_agree, assert_matches, exactly, simulate_groups, weighted
-from scipy import stats
+from regression_cases import assert_agree, read_case, simulate_family, simulate_groups
 
 import bayeslib as bl
-from bayeslib.regression import api
+from bayeslib.regression.engines import nuts, quadrature, target
+
+pytestmark = pytest.mark.filterwarnings("ignore:The prior", "ignore:NUTS had divergences")
 
 SIZES = [1, 2, 3, 5, 6, 8, 8, 12, 15, 20]
-TYPED_SLOPES = {"sd(x|g)": bl.gamma(2, 2), "cor(g)": bl.lkj(3), "Intercept": bl.normal(1, 1)}
+CROSSED = simulate_groups(SIZES, sds=(1, 0.5, 0)).assign(h=lambda d: d.index % 6)
+CROSSED["y"] += CROSSED["h"] / 2
+SEPARATED = simulate_family("bernoulli", [30]).assign(y=lambda d: d["x"] > 1)
+NO_EVENTS = simulate_family("poisson", [12] * 3, sd=0).assign(y=lambda d: d["y"] * (d["g"] != 1))
+
+
+def case(formula, data, priors=None, **options):
+    return formula, data, priors or {}, options
+
+
 CASES = {
-    "plain, default priors": ("y ~ x * z", simulate_groups([15]), {}, None),
-    "a slope alone, no intercept, known sigma": (
-        "y ~ 0 + x + z + (0 + x | g)",
-        simulate_groups(SIZES[:6]),
-        {"sd(x|g)": bl.normal(0.5, 1)},
-        2.0,
+    "normal, other priors on coefficients": case(
+        "y ~ x * z + offset(z)",
+        simulate_groups([15]),
+        {"x": bl.half_normal(0.5), "x:z": bl.student_t(3, 0, 0.1), "Intercept": bl.gamma(4, 2)},
     ),
-    "intercepts": (
-        "y ~ x + z + (1 | g)",
-        simulate_groups(SIZES, sds=(2, 0, 0)),
-        {"sd(Intercept|g)": bl.exponential(1), "Intercept_centered": bl.normal(2, 1)},
-        None,
+    "normal, uncorrelated effects, known sigma": case(
+        "y ~ 0 + x + z + (1 + x || g)",
+        simulate_groups(SIZES),
+        {"sd(x|g)": bl.normal(0.5, 1), "x": bl.exponential(1)},
+        sigma=2.0,
     ),
-    "the pigs, default priors": (
-        "weight ~ week + (1 + week | id)",
-        bl.load_pigs().query("id <= 12"),
-        {},
-        None,
-    ),
-    "three effects, typed priors": (
+    "normal, slopes and a crossed intercept": case("y ~ x + z + (1 + x | g) + (1 | h)", CROSSED),
+    "normal, three effects, typed priors": case(
         "y ~ x + z + (1 + x + z | g)",
         simulate_groups(SIZES, sds=(1, 0.5, 0.3), sigma=2),
         {
@@ -49,122 +50,94 @@ CASES = {
             "sd(z|g)": bl.student_t(8, 0.2, 0.3),
             "cor(g)": bl.lkj(2),
         },
-        None,
+    ),
+    "student_t": case("y ~ x + z", simulate_family("student_t", [30]), family="student_t"),
+    "bernoulli, separated": case("y ~ x + z", SEPARATED, family="bernoulli"),
+    "bernoulli, a large sd and groups of one row": case(
+        "y ~ x + (1 | g)", simulate_family("bernoulli", [1, 1, 4, 6] * 8, sd=5), family="bernoulli"
+    ),
+    "binomial, groups": case(
+        "incidence ~ C(period) + (1 | herd)", read_case("cbpp"), family="binomial", trials="size"
+    ),
+    "poisson, a category with no events": case(
+        "y ~ x + C(g)", NO_EVENTS, {"x": bl.half_normal(1)}, family="poisson"
+    ),
+    "poisson, one row in every group": case(
+        "y ~ x + (1 | g)", simulate_family("poisson", [1] * 30, sd=1.5), family="poisson"
+    ),
+    "negative_binomial": case(
+        "roaches ~ before + treatment + offset(np.log(exposure))",
+        bl.load_roaches().iloc[::3],
+        family="negative_binomial",
+    ),
+    "negative_binomial, groups": case(
+        "y ~ x + (1 | g)",
+        simulate_family("negative_binomial", SIZES),
+        {"alpha": bl.gamma(2, 0.5)},
+        family="negative_binomial",
     ),
 }
 
 
-def columns(variable):
-    return variable.values.reshape(variable.sizes["chain"] * variable.sizes["draw"], -1).T
-
-
-@pytest.mark.parametrize("case", CASES)
-def test_the_written_out_model_has_the_same_posterior(case):
-    formula, data, priors, sigma = CASES[case]
-    fit = bl.regress(formula, data, priors, sigma=sigma, draws=4000, seed=1)
-    ours = fit.to_arviz(group_effects=True).posterior
-    theirs = pm.sample(
-        1500,
-        tune=500,
-        chains=4,
-        cores=1,
-        nuts_sampler="pymc",
-        target_accept=0.9,
-        random_seed=1,
-        quiet=True,
-        model=fit.to_pymc(),
-    ).posterior
-    assert fit.sampler == "numpy"
-    for name in ours.data_vars:
-        assert ours[name].dims == theirs[name].dims
-        for k, pair in enumerate(zip(columns(ours[name]), columns(theirs[name]), strict=True)):
-            assert_agree(*pair, f"{name}[{k}]")
-
-
-def test_the_lectures_bikes_priors_give_the_exact_table_in_silence(capfd, caplog):
-    priors = {
-        "Intercept": bl.gamma(7.5, 1),
-        "temp_feel": bl.normal(0, 1000),
-        "weekend": bl.normal(0, 1000),
-        "sigma": bl.inv_gamma(0.001, 0.001),
-    }
-    caplog.set_level(logging.INFO)
-    with pytest.warns(UserWarning, match="on 'Intercept' is in sharp conflict") as caught:
-        fit = bl.regress("rides ~ temp_feel + weekend", bl.load_bikes(), priors, draws=2000, seed=1)
-    assert len(caught) == 1
-    assert not [record for record in caplog.records if record.name.startswith("pymc")]
-    assert capfd.readouterr().out == ""
-    assert "Sampler: PyMC (NUTS), 4 chains of 2000 draws" in repr(fit)
-    assert not fit.to_arviz().sample_stats["diverging"].any()
-
-    # By quadrature over the intercept and σ, with the slopes integrated analytically.
-    assert_matches(fit.draws("Intercept"), [7.393, 2.700, 3.086, 13.548])
-    assert_matches(fit.draws("temp_feel"), [54.179, 0.9525, 52.311, 56.047])
-    assert_matches(fit.draws("weekend"), [-795.36, 124.82, -1040.03, -550.55])
-    assert_matches(fit.draws("sigma"), [1278.13, 40.59, 1201.63, 1360.72])
-    day = pd.DataFrame({"temp_feel": [75], "weekend": [True]})
-    assert_matches(fit.predict_draws(day), [3275.49, 1283.27, 759.31, 5791.76])
-    assert fit.to_pymc().initial_point()["sigma_log__"] == pytest.approx(np.log(1278), abs=0.2)
-
-
-def test_other_families_on_coefficients_match_importance_sampling():
-    rng = np.random.default_rng(0)
-    data = pd.DataFrame(rng.normal(size=(30, 4)), columns=["a", "b", "c", "d"])
-    X = np.column_stack([np.ones(30), data - data.mean()])
-    data["y"] = rng.normal(X @ [1, -0.5, 0.2, 0.2, 0.6])
-    priors = {
-        "Intercept_centered": bl.normal(0.5, 0.4),
-        "a": bl.student_t(3, 0, 0.2),
-        "b": bl.half_normal(0.4),
-        "c": bl.exponential(3),
-        "d": bl.inv_gamma(4, 2),
-    }
-    fit = bl.regress("y ~ a + b + c + d", data, priors, sigma=1, draws=2000, seed=1)
-    likelihood = np.linalg.lstsq(X, data["y"])[0], np.linalg.inv(X.T @ X)
-    points = rng.multivariate_normal(*likelihood, 1_000_000).T
-    laws = [stats.norm(0.5, 0.4), stats.t(3, 0, 0.2), stats.halfnorm(0, 0.4)]
-    laws += [stats.expon(0, 1 / 3), stats.invgamma(4, 0, 2)]
-    weights = np.prod([law.pdf(row) for law, row in zip(laws, points, strict=True)], axis=0)
-    assert (fit.sampler, fit.problems) == ("pymc", [])
-    for name, row in zip(priors, points, strict=True):
-        assert_matches(fit.draws(name), weighted(row[weights > 0], weights[weights > 0]), name)
-
-
-@pytest.mark.filterwarnings("ignore:The prior")
-@pytest.mark.parametrize("scale", [1.1, 1.12])
-def test_nuts_finds_the_mode_that_matters_when_a_prior_conflicts(scale):
-    # Between these two scales nearly all of the probability moves from σ near 36 to σ near 5.
-    # It lies far above zero, where a half-Normal prior is a Normal one.
-    ours, theirs = (
-        bl.regress("weight ~ week", bl.load_pigs(), {"Intercept_centered": prior}, seed=1)
-        for prior in (bl.normal(0, scale), bl.half_normal(scale))
-    )
-    assert (theirs.sampler, theirs.problems) == ("pymc", [])
-    assert_agree(ours.draws("sigma"), theirs.draws("sigma"))
-
-
-def test_pymc_on_request_matches_the_closed_form_on_nearly_collinear_columns():
-    data = simulate_groups([40]).assign(x=lambda d: d["x"] + 2000)
-    fit = bl.regress("y ~ x * z", data, sigma=1.5, sampler="pymc", seed=1)
-    X = np.column_stack([data["x"], data["z"], data["x"] * data["z"]])
-    X, names = X - X.mean(axis=0), ["x", "z", "x:z"]
-    prior_precision = np.diag([1 / fit.prior(name).var() for name in names])
-    covariance = np.linalg.inv(X.T @ X / 1.5**2 + prior_precision)
-    means = covariance @ X.T @ data["y"].to_numpy() / 1.5**2
-    assert (fit.sampler, fit.problems) == ("pymc", [])
-    for name, mean, variance in zip(names, means, covariance.diagonal(), strict=True):
-        assert_matches(fit.draws(name), exactly(stats.norm(mean, variance**0.5)), name)
-
-
-def test_pymc_takes_over_from_a_poor_run_and_gives_the_same_posterior(monkeypatch):
-    arguments = "y ~ x + z + (1 + x | g)", simulate_groups(SIZES), TYPED_SLOPES
-    ours = bl.regress(*arguments, draws=4000, seed=1)
-    monkeypatch.setattr(api, "HAND_OVER", 1.01)
-    assert bl.regress(*arguments, sampler="numpy", seed=1).sampler == "numpy"
-    theirs = bl.regress(*arguments, seed=1)
-    assert (ours.sampler, theirs.sampler, theirs.problems) == ("numpy", "pymc", [])
+def assert_same_posterior(ours, theirs, rows):
     for name in ours.summary().index:
         assert_agree(ours.draws(name), theirs.draws(name), name)
-    row = arguments[1].head(1)
-    assert_agree(ours.predict_draws(row, kind="mean"), theirs.predict_draws(row, kind="mean"))
-    assert az.summary(theirs.to_arviz()).shape[0] == 7
+    means = (fit.predict_draws(rows, kind="mean").T for fit in (ours, theirs))
+    for pair in zip(*means, strict=True):
+        # On the log scale, a mean that is nearly zero still has steady estimates.
+        assert_agree(*(np.log(pair) if np.min(pair) > 0 else pair), "a row's mean")
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_numpy_and_pymc_give_the_same_posterior(name):
+    formula, data, priors, options = CASES[name]
+    ours = bl.regress(formula, data, priors, **options, draws=4000, seed=1)
+    theirs = bl.regress(formula, data, priors, **options, draws=1500, seed=1, sampler="pymc")
+    assert (ours.sampler, ours.problems, theirs.sampler) == ("numpy", [], "pymc")
+    assert_same_posterior(ours, theirs, data.iloc[[0, 1, -1]])
+
+
+def test_the_model_that_a_reader_gets_has_the_variables_of_the_fit():
+    fit = bl.regress(*CASES["normal, slopes and a crossed intercept"][:2], seed=1)
+    ours, model = fit.to_arviz(group_effects=True).posterior, fit.to_pymc()
+    assert set(ours) == {"beta", "sigma", "sd", "cor", "group_effect_1", "group_effect_2"}
+    names = ["sd", "cor", "root_1", "beta", "deviation_2", "group_effect_2"]
+    drawn = pm.draw([model[name] for name in names], random_seed=1, mode="FAST_COMPILE")
+    sd, cor, root, beta, deviation, own = drawn
+    assert root @ root.T == pytest.approx(
+        np.outer(sd[:2], sd[:2]) * (np.eye(2) + cor * np.eye(2)[::-1])
+    )
+    assert own == pytest.approx(deviation + beta[0])
+    for name in ours:
+        assert ours[name].dims[2:] == model.named_vars_to_dims.get(name, ())
+
+
+def test_pymc_serves_what_numpy_does_not_and_is_silent(capfd, caplog):
+    data = simulate_family("student_t", [10] * 12, sd=2)
+    caplog.set_level(logging.INFO)
+    fit = bl.regress("y ~ x + (1 | g)", data, family="student_t", seed=1)
+    assert not [record for record in caplog.records if record.name.startswith("pymc")]
+    assert capfd.readouterr().out == ""
+    assert "Sampler: PyMC (NUTS), 4 chains of 1000 draws" in repr(fit)
+    assert fit.problems == []
+    means = (data["y"] - fit.draws("x").mean() * data["x"]).groupby(data["g"]).median()
+    table = fit.group_effects()
+    assert np.all(abs(table["mean"].to_numpy() - means) < 2 * table["sd"].to_numpy())
+    far = fit.test("x > -3")
+    assert (far.bound, np.isfinite(far.log_bayes_factor)) == ("at least", True)
+    with pytest.raises(ValueError, match="does not serve this model"):
+        bl.regress("y ~ x + (1 | g)", data, family="student_t", sampler="numpy")
+
+
+@pytest.mark.parametrize(
+    ("module", "setting", "value", "doubt"),
+    [(target, "POOR_RUN", 1.01, "draws are poor"), (quadrature, "RULES", [(1, 0)], "quadrature")],
+)
+def test_pymc_takes_over_from_doubtful_draws(module, setting, value, doubt, monkeypatch):
+    formula, data, _, options = CASES["bernoulli, a large sd and groups of one row"]
+    sound = bl.regress(formula, data, **options, seed=1)
+    monkeypatch.setattr(nuts, "sample", lambda model, request: sound._draws)
+    monkeypatch.setattr(module, setting, value)
+    with pytest.warns(UserWarning, match=doubt):
+        assert bl.regress(formula, data, **options, sampler="numpy", seed=1).sampler == "numpy"
+    assert bl.regress(formula, data, **options, seed=1).sampler == "pymc"

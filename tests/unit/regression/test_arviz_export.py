@@ -75,3 +75,18 @@ def test_any_names_and_labels_survive_saving(response, term, group, saved, label
         slope = loaded.posterior["beta"].sel(term=term).mean()
         assert float(slope) == pytest.approx(6, abs=0.5)
         assert list(loaded.observed_data.data_vars) == [saved]
+
+
+@pytest.mark.filterwarnings("ignore:Estimated shape parameter")
+@pytest.mark.parametrize(
+    ("response", "elpd"),
+    [
+        ("rides", -4274),
+        ("I(rides / 1000)", -4274),
+        ("np.log(rides)", -4368),
+        ("log10(rides)", -4368),
+    ],
+)
+def test_loo_is_that_of_the_original_response(response, elpd):
+    tree = tree_of(f"{response} ~ temp_feel + weekend", bl.load_bikes())
+    assert az.loo(tree).elpd == pytest.approx(elpd, abs=4)

@@ -9,7 +9,15 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from regression_cases import ERRORS, assert_agree, simulate_groups
+from regression_cases import (
+    ERRORS,
+    FAMILIES,
+    assert_agree,
+    family_options,
+    simulate_family,
+    simulate_groups,
+)
+from scipy import stats
 
 import bayeslib as bl
 
@@ -38,6 +46,86 @@ def test_shifting_and_rescaling_columns_leaves_predictions_the_same(formula, x, 
     after = bl.regress(formula, recoded(DATA), seed=2).predict_draws(recoded(NEW), kind="mean")
     for old, new in zip(before.T, after.T / y[1] - y[0], strict=True):
         assert_agree(old, new)
+
+
+@pytest.mark.parametrize("family", FAMILIES[1:])
+@settings(max_examples=4)
+@given(x=recodings, z=recodings, grouped=st.booleans())
+def test_that_holds_in_every_family(family, x, z, grouped):
+    def recoded(table):
+        return table.assign(x=(table["x"] + x[0]) * x[1], z=(table["z"] + z[0]) * z[1])
+
+    formula = "y ~ x * z" + " + (1 | g)" * (grouped and family != "student_t")
+    data, options = simulate_family(family, [8] * 10), family_options(family)
+    rows = data.iloc[[0, 40]]
+    before = bl.regress(formula, data, **options, seed=1).predict_draws(rows, kind="mean")
+    after = bl.regress(formula, recoded(data), **options, seed=2)
+    for pair in zip(before.T, after.predict_draws(recoded(rows), kind="mean").T, strict=True):
+        assert_agree(*pair)
+
+
+@pytest.mark.parametrize("formula", ["weight ~ week", "weight ~ week + (1 | id)", SLOPES])
+def test_adding_a_multiple_of_a_predictor_moves_its_coefficient_and_no_sd(formula):
+    pigs = bl.load_pigs().query("id <= 3")
+    before = bl.regress(formula, pigs, draws=4000, seed=1)
+    after = bl.regress(formula, pigs.eval("weight = weight + 1000 * week"), draws=4000, seed=2)
+    for name in before.summary().index:
+        # The intercept's prior widens, which with three pigs shows only in the far tails.
+        quartiles = [np.quantile(fit.draws(name), [0.25, 0.5, 0.75]) for fit in (before, after)]
+        moved = quartiles[1] - 1000 * (name == "week")
+        assert moved == pytest.approx(quartiles[0], abs=0.06 * np.ptp(quartiles[0])), name
+    assert after.summary()["sd"].tolist() == pytest.approx(before.summary()["sd"], rel=0.15)
+
+
+@pytest.mark.parametrize("spare", [2, 3, 5, 30])
+@pytest.mark.parametrize("slope", [1, 1000])
+def test_intervals_cover_from_two_residual_degrees_of_freedom(spare, slope):
+    # An interval of ±k standard errors covers as often as Student's t lies within ±k.
+    data = simulate_groups([spare + 2], seed=spare).eval(f"y = y + {4 * slope} * x")
+    classical = smf.ols("y ~ x", data).fit()
+    low, high = (
+        bl.regress("y ~ x", data, draws=10_000, seed=1).summary().loc["x", ["2.5%", "97.5%"]]
+    )
+    reach = (np.array([low, high]) - classical.params["x"]) / classical.bse["x"]
+    assert 0.92 < np.diff(stats.t.cdf(reach, spare))[0] < 0.98
+
+
+def test_three_rows_nearly_on_a_line_give_a_narrow_slope():
+    data = pd.DataFrame({"x": [0, 10, 20], "y": [0, 20.02, 40]})
+    low, high = bl.regress("y ~ x", data, family="normal", seed=1).summary().iloc[1, 2:4]
+    assert 1.97 < low < high < 2.03
+
+
+@pytest.mark.parametrize(
+    "terms", ["temp_feel * year", "0 + season * year", "poly(temp_feel, 3, raw=True)"]
+)
+def test_prior_predictions_are_on_the_scale_of_the_data(terms):
+    bikes = bl.load_bikes()
+    draws = bl.regress(f"rides ~ {terms}", bikes, seed=1).predict_draws(bikes, prior=True)
+    assert 2 < draws.std() / bikes["rides"].std() < 10
+    assert draws.mean() == pytest.approx(bikes["rides"].mean(), abs=0.5 * bikes["rides"].std())
+
+
+def test_a_typed_prior_is_independent_of_the_tied_defaults():
+    priors = {"temp_feel": bl.normal(0, 7), "Intercept_centered": bl.normal(0, 1e5)}
+    bikes, formula = bl.load_bikes(), "rides ~ temp_feel + temp_actual + humidity"
+    with pytest.warns(UserWarning, match="conflict"):
+        fit = bl.regress(formula, bikes.eval("rides = rides + 900 * temp_feel"), priors, seed=1)
+    columns = bikes[["temp_feel", "temp_actual", "humidity"]]
+    expected = np.linalg.inv(columns.cov()) * fit.prior("humidity").var()
+    expected = expected / np.linalg.inv(columns.cov())[2, 2]
+    expected[0], expected[:, 0], expected[0, 0] = 0, 0, 49
+    root = fit._model.normal_root
+    assert (root @ root.T)[1:, 1:] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("y", [[100, 101, 99], [100, 100, 100], [100]])
+@pytest.mark.parametrize("priors", [{}, {"Intercept": bl.normal(115, 50)}])
+def test_a_known_sigma_is_a_scale_of_the_data(y, priors):
+    fit = bl.regress("y ~ 1", pd.DataFrame({"y": y}), priors, sigma=15, draws=4000, seed=1)
+    assert fit.draws("Intercept").std() == pytest.approx(
+        15 / len(y) ** 0.5, rel=0.1 / len(y) + 0.01
+    )
 
 
 @pytest.mark.parametrize(("shift", "unit"), [(2000, 1), (0, 1000), (0, 0.001), (2000, 1e-20)])

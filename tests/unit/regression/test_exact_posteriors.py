@@ -3,14 +3,22 @@
 import numpy as np
 import pandas as pd
 import pytest
-from regression_cases import TAILS, assert_matches, exactly, simulate_groups, weighted
-from scipy import optimize, special, stats
+from regression_cases import (
+    TAILS,
+    assert_matches,
+    exactly,
+    family_options,
+    simulate_family,
+    simulate_groups,
+    weighted,
+)
+from scipy import integrate, optimize, special, stats
 
 import bayeslib as bl
 from bayeslib.regression.design import build_design
-from bayeslib.regression.likelihood import group_statistics
+from bayeslib.regression.engines.normal import GroupedLikelihood
+from bayeslib.regression.engines.scales import Scales
 from bayeslib.regression.model import build_model
-from bayeslib.regression.posterior import Posterior
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -119,22 +127,121 @@ def test_random_intercepts_with_known_sigma_give_the_posterior_of_a_grid():
     assert_matches(first_group, mixture(weights, np.array(centres), np.array(spreads)))
 
 
+def test_other_families_on_coefficients_match_importance_sampling():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(30, 4)), columns=["a", "b", "c", "d"])
+    X = np.column_stack([np.ones(30), data - data.mean()])
+    data["y"] = rng.normal(X @ [1, -0.5, 0.2, 0.2, 0.6])
+    priors = {
+        "Intercept_centered": bl.normal(0.5, 0.4),
+        "a": bl.student_t(3, 0, 0.2),
+        "b": bl.half_normal(0.4),
+        "c": bl.exponential(3),
+        "d": bl.inv_gamma(4, 2),
+    }
+    fit = bl.regress("y ~ a + b + c + d", data, priors, sigma=1, draws=2000, seed=1)
+    likelihood = np.linalg.lstsq(X, data["y"])[0], np.linalg.inv(X.T @ X)
+    points = rng.multivariate_normal(*likelihood, 1_000_000).T
+    laws = [stats.norm(0.5, 0.4), stats.t(3, 0, 0.2), stats.halfnorm(0, 0.4)]
+    laws += [stats.expon(0, 1 / 3), stats.invgamma(4, 0, 2)]
+    weights = np.prod([law.pdf(row) for law, row in zip(laws, points, strict=True)], axis=0)
+    assert fit.sampler == "numpy"
+    for name, row in zip(priors, points, strict=True):
+        assert_matches(fit.draws(name), weighted(row[weights > 0], weights[weights > 0]), name)
+
+
+@pytest.mark.parametrize(
+    ("prior", "sigma"),
+    [
+        (bl.half_normal(1.109), None),
+        (bl.student_t(3, 0, 0.2), 210),
+        (bl.student_t(1, 0, 1e-4), 200),
+    ],
+    ids=repr,
+)
+def test_another_prior_in_conflict_gives_both_modes_their_weight(prior, sigma):
+    pigs = bl.load_pigs()
+    priors = {"Intercept_centered": prior}
+    with pytest.warns(UserWarning, match="sharp conflict"):
+        fit = bl.regress("weight ~ week", pigs, priors, sigma=sigma, draws=4000, seed=1)
+    y, x, slope = pigs["weight"], pigs["week"] - 5, fit.prior("week")
+    ends = np.sinh(np.linspace(-15, 15, 6001)) * 1e-4
+    means, sigmas = (
+        (ends[1:] + ends[:-1]) / 2,
+        np.array([sigma] if sigma else np.arange(3, 50, 0.1)),
+    )
+    # Given σ, the slope integrates out: x is centred.
+    along, variance = x @ y / np.sqrt(x @ x), sigmas[:, None] ** 2
+    squares = np.sum((y - y.mean()) ** 2) - along**2 + 432 * (means - y.mean()) ** 2
+    logs = stats.norm.logpdf(along, 0, np.sqrt(variance + x @ x * slope.var()))
+    logs = logs - squares / variance / 2 - 431 / 2 * np.log(variance)
+    logs += prior.distribution().logpdf(means) + np.log(np.diff(ends))
+    logs += 0 if sigma else fit.prior("sigma").logpdf(sigmas)[:, None]
+    near_prior = special.softmax(logs)[:, means < 25].sum()
+    assert fit.sampler == "numpy"
+    assert 0.02 < near_prior < 0.98
+    assert np.mean(fit.draws("Intercept_centered") < 25) == pytest.approx(near_prior, abs=0.025)
+
+
 @pytest.mark.parametrize("fixed", ["x + z", "0 + x + z", "1"])
-@pytest.mark.parametrize("varying", ["1", "0 + x", "1 + x", "0 + x + z", "1 + x + z"])
+@pytest.mark.parametrize(
+    "varying",
+    ["(1 | g)", "(0 + x | g)", "(1 + x + z | g)", "(x || g)", "(1 | h) + (x | g)", "(1 | g/h)"],
+)
 def test_sufficient_statistics_give_the_dense_normal_density(fixed, varying):
-    data = simulate_groups([1, 1, 2, 3, 3, 8])
+    data = simulate_groups([1, 1, 2, 3, 5, 8]).assign(h=np.arange(20) % 3)
     data.loc[data["g"] == 3, "x"] = 2.0
-    design = build_design(f"y ~ {fixed} + ({varying} | g)", data)
-    model, Z = build_model(design, {}), design.groups.Z
-    X, size = design.X @ np.linalg.inv(model.contrasts), Z.shape[1]
-    same, rng = np.equal.outer(*[design.groups.codes] * 2), np.random.default_rng(0)
-    differences = []
-    for _ in range(6):
-        means, sds = normals = rng.uniform(0.1, 3, (2, X.shape[1]))
-        posterior = Posterior(model, group_statistics(model), normals.T)
-        sigma, root = posterior.unpack(rng.normal(size=(1, 1 + size * (size + 1) // 2)))
-        loadings = Z @ np.linalg.solve(model.whitener, root[0])
-        covariance = X * sds**2 @ X.T + same * (loadings @ loadings.T) + sigma**2 * np.eye(len(X))
-        dense = stats.multivariate_normal.logpdf(design.y, X @ means, covariance)
-        differences.append(posterior.likelihood.integrate(sigma, root)[0] - dense)
-    assert np.ptp(differences) < 1e-7
+    design = build_design(f"y ~ {fixed} + {varying}", data)
+    model, rows = build_model(design, {}), design.rows
+    likelihood, scales = GroupedLikelihood(model, None), Scales(model, whitened=True)
+    values = scales.values(np.random.default_rng(0).normal(size=(4, scales.size)))
+    found = likelihood.log_density(np.empty((4, 0)), values) + likelihood.coefficients.log_constant
+    X = rows.X @ np.linalg.inv(model.contrasts)
+    for k, sigma in enumerate(values.own["sigma"]):
+        covariance = X @ model.normal_root @ (X @ model.normal_root).T + sigma**2 * np.eye(20)
+        for Z, codes, group, root in zip(
+            rows.Z, rows.codes, model.groups, values.roots, strict=True
+        ):
+            loadings = Z @ np.linalg.solve(group.whitener, root[k])
+            covariance += np.equal.outer(codes, codes) * (loadings @ loadings.T)
+        dense = stats.multivariate_normal.logpdf(design.y, X @ model.normal_means, covariance)
+        assert found[k] == pytest.approx(dense, abs=1e-6)
+
+
+@pytest.mark.parametrize("family", ["bernoulli", "poisson"])
+@pytest.mark.parametrize(("sizes", "sd"), [([1, 1, 1, 2, 6] * 4, 6.0), ([2, 3, 30], 1.0)])
+def test_the_quadrature_gives_the_posterior_of_a_fine_grid(family, sizes, sd):
+    data = simulate_family(family, sizes, sd, seed=2)
+    data["y"] = data["y"].clip(upper=15)  # The grid is too coarse for larger counts.
+    priors = {"Intercept": bl.normal(0, 1), "sd(Intercept|g)": bl.gamma(4, 4 / sd)}
+    fit = bl.regress("y ~ 1 + (1 | g)", data, priors, **family_options(family), draws=4000, seed=1)
+    # Each group's likelihood on a grid of its own intercept, by SciPy's distributions.
+    own, y = np.arange(-80, 80, 0.04), data[["y"]].to_numpy()
+    if family == "poisson":
+        logs = stats.poisson.logpmf(y, np.exp(own))
+    else:
+        logs = stats.logistic.logcdf((2 * y - 1) * own)
+    groups = np.exp(pd.DataFrame(logs).groupby(data["g"]).sum().to_numpy())
+    means, sds = np.linspace(-4.5, 4.5, 61), np.geomspace(0.02, 4.5, 200) * sd
+    joint = np.empty((len(sds), len(means)))
+    for row, spread in zip(joint, sds, strict=True):
+        row[:] = np.log(groups @ stats.norm.pdf(own[:, None], means, spread) * 0.04 + 1e-300).sum(0)
+    joint += stats.norm.logpdf(means) + stats.gamma.logpdf(sds, 4, scale=sd / 4)[:, None]
+    weights = special.softmax(joint + np.log(sds)[:, None])
+    assert_matches(fit.draws("sd(Intercept|g)"), weighted(sds, weights.sum(axis=1)))
+    assert_matches(fit.draws("Intercept"), weighted(means, weights.sum(axis=0)))
+    evidence = np.log(integrate.trapezoid(integrate.trapezoid(np.exp(joint), means), sds))
+    assert fit._draws.evidence.log == pytest.approx(evidence, abs=0.03)
+
+
+def test_a_heavy_tailed_response_gives_both_modes_of_a_conflict_their_weight():
+    data = pd.DataFrame({"y": np.random.default_rng(0).normal(50, 2, 40)})
+    priors = {"Intercept": bl.normal(0, 3.07), "nu": bl.gamma(1e4, 1e3), "sigma": bl.half_normal(50)}
+    with pytest.warns(UserWarning, match="sharp conflict"):
+        fit = bl.regress("y ~ 1", data, priors, family="student_t", draws=4000, seed=1)
+    means, sigmas = np.arange(-15, 55, 0.1), np.geomspace(1, 100, 200)[:, None]
+    logs = sum(stats.t.logpdf(y, 10, means, sigmas) for y in data["y"]) + np.log(sigmas)
+    weights = special.softmax(logs + stats.norm.logpdf(means, 0, 3.07) - sigmas**2 / 5000)
+    near_prior = weights[:, means < 35].sum()
+    assert 0.02 < near_prior < 0.98
+    assert np.mean(fit.draws("Intercept") < 35) == pytest.approx(near_prior, abs=0.025)

@@ -4,13 +4,14 @@ import re
 import subprocess
 import sys
 from dataclasses import replace
+from html import unescape
 
 import arviz as az
 import numpy as np
 import pytest
 
 import bayeslib as bl
-from bayeslib.regression import api
+from bayeslib.regression.engines import progress
 
 PIGS, SLOPES = bl.load_pigs(), "weight ~ week + (1 + week | id)"
 
@@ -42,13 +43,14 @@ def test_draws_are_flat_copies_and_unknown_names_are_refused(fit):
 
 
 def test_text_and_html_reports_hold_the_same_numbers(fit):
-    assert repr(fit).splitlines()[:3] == [
+    assert repr(fit).splitlines()[:4] == [
         f"Formula: {SLOPES}",
+        "Family: normal, identity link; coefficients are in the response's units",
         "Data: 432 rows in 48 groups (id)",
         "Sampler: NumPy, 4 chains of 4000 draws",
     ]
     assert repr(fit).endswith(bl.round_table(fit.summary()).to_string())
-    assert re.sub("<[^>]*>", " ", fit._repr_html_()).split() == repr(fit).split()
+    assert unescape(re.sub("<[^>]*>", " ", fit._repr_html_())).split() == repr(fit).split()
 
 
 def test_names_stay_text_in_html():
@@ -68,10 +70,9 @@ def test_too_few_draws_are_reported_in_a_warning_and_in_the_report():
 
 
 def test_chains_that_disagree_and_divergences_are_reported(fit):
-    draws = fit._predictor.draws
-    apart = replace(draws, sigma=draws.sigma + np.repeat([0, 0, 0, 0.03], 4000))
+    apart = {"sigma": fit.draws("sigma") + np.repeat([0, 0, 0, 0.03], 4000)}
     diverging = np.arange(16_000).reshape(4, -1) == 5
-    broken = replace(fit, _predictor=replace(fit._predictor, draws=apart), _diverging=diverging)
+    broken = replace(fit, _draws=replace(fit._draws, own=apart, diverging=diverging))
     assert fit.problems == []
     assert broken.problems[0].startswith("R-hat is above 1.01 for sigma:")
     assert "divergences" in broken.problems[-1]
@@ -81,7 +82,7 @@ def test_chains_that_disagree_and_divergences_are_reported(fit):
     ("delay", "disable", "shown"), [(0, "", True), (0, "1", False), (1e6, "", False)]
 )
 def test_progress_shows_only_for_a_long_fit(delay, disable, shown, monkeypatch, capsys):
-    monkeypatch.setattr(api, "QUIET_SECONDS", delay)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", delay)
     monkeypatch.setenv("TQDM_DISABLE", disable)
     bl.regress(SLOPES, PIGS, seed=1)
     assert ("Sampling" in capsys.readouterr().err) == shown

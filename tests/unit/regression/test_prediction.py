@@ -9,10 +9,10 @@ import statsmodels.formula.api as smf
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from regression_cases import assert_matches
+from regression_cases import assert_matches, read_case, simulate_groups
 
 import bayeslib as bl
-from bayeslib.regression.predict import quantiles
+from bayeslib.regression.results.predict import quantiles
 
 PIGS = bl.load_pigs()
 NEW = pd.DataFrame({"week": [10, 2, 5, 1, 9, 3], "id": [10, 2, 1, 77, 77, 2]}, index=list("abcdea"))
@@ -135,3 +135,47 @@ def test_bad_requests_are_refused(fit):
         fit.predict(NEW, level=95)
     with pytest.raises(ValueError, match="no grouping term"):
         bl.regress("weight ~ week", PIGS).group_effects()
+
+
+def test_a_new_row_can_have_one_known_and_one_new_group():
+    fit = bl.regress("diameter ~ (1 | plate) + (1 | sample)", read_case("penicillin"), seed=1)
+    new = pd.DataFrame({"plate": ["a", "new"], "sample": ["new", "A"]})
+    draws, table = fit.predict_draws(new, kind="mean"), fit.predict(new, kind="mean")
+    for k, (known, label, other) in enumerate([("plate", "a", "sample"), ("sample", "A", "plate")]):
+        own = fit.group_effects(group=known).loc[label].iloc[0]
+        shift = fit.group_effects(group=known, deviations=True).loc[label, "mean"].item()
+        assert table.loc[k, "mean"] == pytest.approx(own["mean"])
+        assert own["mean"] == pytest.approx(fit.draws("Intercept").mean() + shift)
+        variance = own["sd"] ** 2 + np.mean(fit.draws(f"sd(Intercept|{other})") ** 2)
+        assert [draws[:, k].var(), table.loc[k, "sd"] ** 2] == pytest.approx(
+            [variance] * 2, rel=0.1
+        )
+    with pytest.raises(ValueError, match="group=, as one of 'plate', 'sample'"):
+        fit.group_effects()
+
+
+@pytest.mark.parametrize(
+    ("name", "undo"),
+    [("log", np.exp), ("log2", np.exp2), ("log1p", np.expm1), ("sqrt", np.square)],
+)
+def test_a_transform_is_undone_draw_by_draw_and_a_mean_stays_a_mean(name, undo):
+    bikes = bl.load_bikes()
+    fit, day = (
+        bl.regress(f"np.{name}(rides) ~ temp_feel", bikes, draws=4000, seed=1),
+        bikes[400:401],
+    )
+    rides = undo(fit.predict_draws(day))
+    assert fit.predict_draws(day, original=True) == pytest.approx(rides)
+    assert_matches(rides, fit.predict(day, original=True).iloc[0])
+    mean = fit.predict(day, original=True, kind="mean")["mean"].item()
+    assert mean == pytest.approx(rides.mean(), rel=0.015)
+    with pytest.raises(ValueError, match="but not I"):
+        bl.regress("I(1 / rides) ~ temp_feel", bikes).predict(day, original=True)
+
+
+def test_an_array_of_draws_for_too_many_rows_is_refused():
+    data = simulate_groups([30_000])
+    fit = bl.regress("y ~ x", data, seed=1)
+    for call in [lambda: fit.predict_draws(data), lambda: fit.to_arviz(log_likelihood=True)]:
+        with pytest.raises(ValueError, match="limit of 100,000,000 numbers"):
+            call()

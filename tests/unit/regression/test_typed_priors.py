@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from regression_cases import assert_agree, assert_matches, exactly
 from scipy import stats
 
@@ -14,17 +15,18 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 BIKES, PIGS = bl.load_bikes(), bl.load_pigs()
 RIDES, SLOPES = "rides ~ temp_feel + weekend", "weight ~ week + (1 + week | id)"
+NOISE = smf.ols("weight ~ week", PIGS).fit().scale ** 0.5
 
 
 def test_the_summary_of_priors_lists_typed_and_default_ones():
     priors = {"week": bl.normal(5, 2), "sd(week|id)": bl.student_t(3, 0, 1)}
     table = bl.regress(SLOPES, PIGS, priors, seed=1).prior_summary()
     sd_y = PIGS["weight"].std()
-    widened = sd_y * np.hypot(1, 5 / PIGS["week"].std(ddof=0))
+    widened = NOISE * np.hypot(1, 5 / PIGS["week"].std(ddof=0))
     assert table["prior"].to_dict() == {
         "Intercept_centered": repr(bl.normal(PIGS["weight"].mean(), 2.5 * sd_y)),
         "week": "normal(mean=5, sd=2)",
-        "sigma": repr(bl.exponential(1 / sd_y)),
+        "sigma": repr(bl.exponential(1 / (5 * NOISE))),
         "sd(Intercept|id)": repr(bl.exponential(1 / widened)),
         "sd(week|id)": "student_t(df=3, loc=0, scale=1), above 0",
         "cor(id)": "lkj(eta=1)",
@@ -70,10 +72,10 @@ def test_a_prior_is_a_frozen_distribution_where_there_is_one():
 
 def test_other_priors_come_as_draws():
     fit = bl.regress(SLOPES, PIGS, {"sigma": bl.student_t(9, 0, 2)}, seed=1)
-    rng, sd_y = np.random.default_rng(0), PIGS["weight"].std()
+    rng = np.random.default_rng(0)
     assert_agree(fit.prior("sigma"), abs(2 * rng.standard_t(9, 100_000)))
     # The default is on the sd at week 5, the sd of slopes and their correlation.
-    middle, slope = rng.exponential([sd_y, sd_y / PIGS["week"].std(ddof=0)], (100_000, 2)).T
+    middle, slope = rng.exponential([NOISE, NOISE / PIGS["week"].std(ddof=0)], (100_000, 2)).T
     rho = rng.uniform(-1, 1, 100_000)
     start = np.sqrt(middle**2 - 10 * rho * middle * slope + 25 * slope**2)
     assert_agree(fit.prior("sd(Intercept|id)"), start)
@@ -147,7 +149,8 @@ def test_only_a_prior_in_conflict_gets_a_warning(key, prior, conflict):
             ValueError,
             "not for both",
         ),
-        ({"priors": {"week": bl.gamma(2, 1)}, "sampler": "numpy"}, ValueError, "Normal.*'week'"),
+        ({"draws": 10**9}, ValueError, r"limit is .* draws in all.*pool fits"),
+        ({"chains": 10**9}, ValueError, "limit is 100 chains"),
         ({"sampler": "stan"}, ValueError, "sampler must be"),
         ({"sigma": 0}, ValueError, "sigma must be greater than 0"),
         ({"draws": 2}, ValueError, "draws must be"),
