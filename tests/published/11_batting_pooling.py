@@ -34,8 +34,14 @@ near(scores["partial pooling"], np.log(chances), 1e-3)
 # A further player's estimate is what he would get as one more row of the table.
 near(with_record(y[best], n), partially_pooled(np.r_[y, y[best]])[-1], 1e-9)
 
+# The new player.
 for share, column in [(0.025, "2.5%"), (0.975, "97.5%")]:
     near(stats.beta.cdf(described.loc["his ability", column], alphas, betas) @ mass, share, 0.003)
+counts = np.arange(n + 1)[:, None]
+log_ratios = special.betaln(alphas + counts, betas + n - counts) - special.betaln(alphas, betas)
+near(first_hits, special.comb(n, counts[:, 0]) * (np.exp(log_ratios) @ mass), 1e-5)
+
+# Clemente against Alvis: his tail area, averaged over evenly spaced quantiles of Alvis's ability.
 likely = mass > 1e-7
 levels = stats.beta.ppf(
     np.arange(0.005, 1, 0.01)[:, None],
