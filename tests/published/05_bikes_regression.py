@@ -1,6 +1,7 @@
 """The UBC lecture's least-squares fit, and the posterior under its priors."""
 
 import numpy as np
+from linear_posterior import BIKES
 from reference import converged, exact, lecture_inputs, near
 from scipy import stats
 
@@ -21,14 +22,14 @@ exact(ubc_day[["mean", "obs_ci_lower", "obs_ci_upper"]], "3444.68 994.407 5894.9
 # Mean, sd, 2.5% and 97.5%: by quadrature, and as the lecture prints them from 334 draws.
 ubc_sigma = stats.invgamma(0.001, scale=0.001)
 ubc = exact_posterior(stats.gamma(7.5), stats.norm(0, 1000), ubc_sigma.pdf, 75)
-for name, (by_quadrature, printed) in {
-    "beta_0": ("7.393 2.700 3.0865 13.548", "7.50 2.76 3.15 14.11"),
-    "beta_1": ("54.179 0.9525 52.311 56.047", "54.17 0.94 52.37 55.86"),
-    "beta_2": ("-795.36 124.82 -1040.03 -550.55", "-789.32 124.54 -1034.84 -543.73"),
-    "sigma": ("1278.13 40.59 1201.63 1360.72", "1279.47 38.09 1208.41 1354.80"),
-    "y_new": ("3275.49 1283.27 759.31 5791.76", "3279.83 1332.33 640.81 5674.73"),
+for name, printed in {
+    "beta_0": "7.50 2.76 3.15 14.11",
+    "beta_1": "54.17 0.94 52.37 55.86",
+    "beta_2": "-789.32 124.54 -1034.84 -543.73",
+    "sigma": "1279.47 38.09 1208.41 1354.80",
+    "y_new": "3279.83 1332.33 640.81 5674.73",
 }.items():
-    exact(ubc.loc[name], by_quadrature)
+    exact(ubc.loc[name], BIKES[name])
     exact(lecture_table.loc[name], printed)
 near(lecture_table, ubc.to_numpy(), ubc[["sd"]].to_numpy() * [2, 2, 5, 5] / np.sqrt(334))
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import statsmodels.api as sm
-from linear_posterior import exact_moments
+from linear_posterior import BIKES, exact_moments
 from reference import converged, exact, lecture_inputs, near
 from scipy import optimize, stats
 
@@ -21,8 +21,8 @@ def by_quadrature(temperature, means, sds, sigma_prior):
 # From the lecture's own inputs: a Normal in place of the Gamma leaves its posterior as it was.
 vague = stats.invgamma(0.001, scale=0.001)
 ubc = by_quadrature(bikes["temp_feel"], [7.5, 0, 0], [7.5**0.5, 1000, 1000], vague)
-sds = np.array([2.700, 0.9525, 124.82, 40.59])
-near(ubc, [[7.393, 54.179, -795.36, 1278.13], sds], 0.02 * sds)
+with_gamma = np.array([row.split() for row in BIKES.values()], float)[:4, :2].T
+near(ubc, with_gamma, 0.02 * with_gamma[1])
 
 slope_prior, sigma_prior = bl.normal(0, 1000), bl.inv_gamma(0.001, 0.001)
 lecture_inputs(
