@@ -55,8 +55,8 @@ def lab(browser, server):
 
 def test_the_bundle_has_every_notebook_and_pip_finds_its_wheel(folder):
     assert all((folder / f"{Path(name).name}.ipynb").is_file() for name in NOTEBOOKS)
-    requirement = (folder / "requirements.txt").read_text(encoding="utf-8").strip()
-    assert (folder / requirement.removesuffix("[lab]")).is_file()
+    wheel, _ = (folder / "requirements.txt").read_text(encoding="utf-8").splitlines()
+    assert (folder / wheel).is_file()
 
 
 def test_a_chapter_runs_and_its_solutions_stay_folded(lab):

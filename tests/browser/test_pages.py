@@ -86,7 +86,8 @@ def test_no_markup_shows(page):
     prose = page.evaluate(
         """() => {
             const article = document.querySelector('.bd-article').cloneNode(true)
-            article.querySelectorAll('pre, code, script, style, .math').forEach(e => e.remove())
+            const notProse = 'pre, code, script, style, .math, .text_html'
+            article.querySelectorAll(notProse).forEach(e => e.remove())
             return article.textContent
         }"""
     )

@@ -8,6 +8,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from hatchling.builders.wheel import WheelBuilder
 
 NAME = "bayes-book"
+# Not the lab extra: these notebooks need no MyST, whose extension can leave their links dead.
+LAB = "jupyterlab>=4.2"
 # The wheel is named by its path, so that no installer looks for the package in an index.
 PROJECT = """\
 [project]
@@ -15,7 +17,7 @@ name = "{name}"
 version = "{version}"
 # Numba has no wheel for Python 3.14 on Intel Macs, and uv would otherwise choose it.
 requires-python = "{python},!=3.14.*"
-dependencies = ["bayeslib[lab] @ file:///${{PROJECT_ROOT}}/{wheel}"]
+dependencies = ["bayeslib @ file:///${{PROJECT_ROOT}}/{wheel}", "{lab}"]
 """
 README = """\
 In this folder, with uv (https://docs.astral.sh/uv/), type
@@ -39,8 +41,8 @@ def write_bundle(project: Path, notebooks: Path, destination: Path) -> None:
         for path in [*sorted(notebooks.glob("*.ipynb")), wheel, project / "LICENSE"]:
             zip_.write(path, f"{NAME}/{path.name}")
         settings = PROJECT.format(
-            name=NAME, version=about["version"], python=python, wheel=wheel.name
+            name=NAME, version=about["version"], python=python, wheel=wheel.name, lab=LAB
         )
         zip_.writestr(f"{NAME}/pyproject.toml", settings)
-        zip_.writestr(f"{NAME}/requirements.txt", f"./{wheel.name}[lab]\n")
+        zip_.writestr(f"{NAME}/requirements.txt", f"./{wheel.name}\n{LAB}\n")
         zip_.writestr(f"{NAME}/README.txt", README.format(python=python))
