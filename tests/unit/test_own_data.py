@@ -1,4 +1,4 @@
-"""Chapter 8's own cells, run on other models and on files as people save them."""
+"""Chapter 8's own cells on data that the book does not use, with only the first cell changed."""
 
 import re
 from pathlib import Path
@@ -6,190 +6,135 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import nbformat
 import numpy as np
-import pandas as pd
 import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
 
 import bayeslib as bl
-from bayeslib.datasets import DATA_DIR
 
-pytestmark = pytest.mark.filterwarnings("error")
+# That notice is from the workbook reader to pandas, and Python hides it from users.
+pytestmark = pytest.mark.filterwarnings("error", "ignore:The default load_merged_cells")
 
 CHAPTER = nbformat.read(Path(__file__).parents[2] / "lectures/08_your_own_data.ipynb", 4)
 SETTINGS, *STEPS = [cell.source for cell in CHAPTER.cells if cell.cell_type == "code"]
-UP_TO_THE_FIT = STEPS[: 1 + next(i for i, step in enumerate(STEPS) if "bl.regress(" in step)]
-(PIG_SETTINGS,) = re.findall(r"(?s)```python\n(.*?)```", "".join(c.source for c in CHAPTER.cells))
-
-# Every fourth day keeps the files small, and still has counts on both sides of 1,000.
-BIKES = pd.read_csv(DATA_DIR / "bikes.csv")[::4][["season", "weekend", "temp_feel", "rides"]]
-CLEAN = BIKES.to_csv(index=False)
-HEADER, *LINES = CLEAN.splitlines(keepends=True)
-BODY = "".join(LINES)
-GERMAN = BIKES.assign(rides=[f"{count:_}".replace("_", ".") for count in BIKES.rides])
-ACCENTED = CLEAN.replace("summer", "sûmmer")
+PIGS, WELLS, SAVING = re.findall(
+    r"(?s)```python\n(.*?)```", "".join(c.source for c in CHAPTER.cells)
+)
 
 
 @pytest.fixture
 def run(monkeypatch, tmp_path):
-    """Run the first cell, change its settings, and run the cells after it."""
+    """Run the first cell, change what it sets, and run the cells after it."""
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(bl, "setup_notebook", lambda: None)
     # Drawing is what would trip on a name that looks like mathematics.
     monkeypatch.setattr(plt, "show", lambda: (plt.gcf().draw_without_rendering(), plt.close()))
 
-    def run(content=None, steps=UP_TO_THE_FIT, code="", **settings):
+    def run(code="", **settings):
         names = {}
         exec(f"{SETTINGS}\n{code}", names)
-        if content is not None:
-            names["FILE"] = tmp_path / "my data.csv"
-            names["FILE"].write_bytes(content if isinstance(content, bytes) else content.encode())
-            names["FORMULA"] = "rides ~ temp_feel + weekend + season"
+        assert set(settings) <= set(names)
         names.update(settings)
-        with plt.rc_context():
-            for step in steps:
-                exec(step, names)
+        for step in STEPS:
+            exec(step, names)
         return names
 
     return run
 
 
-def csv(table, **options):
-    return table.to_csv(index=False, **options)
+def shipped(name):
+    return getattr(sm.datasets, name).load_pandas().data
 
 
-SAME = {
-    "Windows, with a byte-order mark": ("\ufeff" + CLEAN.replace("\n", "\r\n"), {}),
-    "spaces after commas": (CLEAN.replace(",", ", "), {}),
-    "spaces after names and labels": (
-        CLEAN.replace("season", "season ").replace("l,", "l ,", 1),
-        {},
-    ),
-    "quotes": (csv(BIKES, quoting=1), {}),
-    "capital flags": (CLEAN.replace("True", "TRUE").replace("False", "FALSE"), {}),
-    "empty rows": (HEADER + "\n,,,\n" + BODY + ",,,\n", {}),
-    "a comma after each row": (HEADER + BODY.replace("\n", ",\n"), {}),
-    "tabs in UTF-16": (
-        csv(BIKES, sep="\t").encode("utf-16"),
-        {"SEPARATOR": "\t", "ENCODING": "utf-16"},
-    ),
-    "cp1252": (ACCENTED.encode("cp1252"), {"ENCODING": "cp1252"}),
-    "German numbers": (
-        csv(GERMAN, sep=";", decimal=","),
-        {"SEPARATOR": ";", "DECIMAL": ",", "THOUSANDS": "."},
-    ),
-    "English thousands": (
-        csv(BIKES.assign(rides=BIKES.rides.map("{:,}".format))),
-        {"THOUSANDS": ","},
-    ),
-    "a title": ("Rides\n\n" + CLEAN, {"SKIP_ROWS": 2}),
-}
+def assert_near(found, expected, errors, share=0.2):
+    assert np.all(np.abs(np.asarray(found) - expected) < share * errors)
 
 
-@pytest.mark.parametrize(("content", "settings"), SAME.values(), ids=SAME)
-def test_the_same_fit(run, content, settings):
-    fitted, clean = run(content, **settings)["fit"], run(CLEAN)["fit"]
-    np.testing.assert_allclose(fitted.summary(), clean.summary(), rtol=1e-9)
+def test_the_cells_are_short():
+    assert max(len(cell.splitlines()) for cell in [SETTINGS, *STEPS]) <= 10
 
 
-REFUSED = {
-    "semicolons": (csv(BIKES, sep=";"), {}, "';' as its separator"),
-    "semicolons and decimal commas": (csv(BIKES, sep=";", decimal=","), {}, "SEPARATOR"),
-    "decimal commas": (csv(BIKES, sep=";", decimal=","), {"SEPARATOR": ";"}, "decimal mark"),
-    "thousands points": (csv(GERMAN), {}, "thousands separator had been read as a decimal"),
-    "thousands points, undeclared": (
-        csv(GERMAN, sep=";", decimal=","),
-        {"SEPARATOR": ";", "DECIMAL": ","},
-        "thousands separator",
-    ),
-    "decimal points taken for thousands": (
-        csv(BIKES, sep=";"),
-        {"SEPARATOR": ";", "DECIMAL": ",", "THOUSANDS": "."},
-        "64.72625 cannot separate thousands",
-    ),
-    "decimal commas taken for thousands": (csv(BIKES, decimal=","), {"THOUSANDS": ","}, "64,72625"),
-    "thousands commas": (csv(BIKES.assign(rides=BIKES.rides.map("{:,}".format))), {}, "thousands"),
-    "a title": ("Rides\n" + CLEAN, {}, "SKIP_ROWS"),
-    "a title from a spreadsheet": ("Rides,,,\n" + CLEAN, {}, "title above its header"),
-    "row names with no heading": (BIKES.to_csv(index_label=False), {}, "do not split"),
-    "one cell too many": (CLEAN + "fall,True,64,7,900\n", {}, "do not split"),
-    "capital names": (HEADER.upper() + BODY, {}, "Did you mean 'RIDES'"),
-    "a capital label": (CLEAN.replace("fall", "Fall", 1), {}, "'Fall', 'fall'"),
-    "a repeated header": (CLEAN + CLEAN, {}, "header seems to be repeated"),
-    "totals": (CLEAN + f"Total,False,{BIKES.temp_feel.sum()},{BIKES.rides.sum()}\n", {}, "totals"),
-    "NA for a number": (CLEAN + "fall,True,NA,900\n", {}, "'NA' in row 125.*missing value"),
-    "NA for a flag": (CLEAN + "fall,NA,64,900\n", {}, "'NA' beside True and False"),
-    "cp1252": (ACCENTED.encode("cp1252"), {}, "ENCODING"),
-    "UTF-16": (CLEAN.encode("utf-16"), {}, "ENCODING"),
-}
+def test_card_spending_logged_from_a_german_file(run):
+    cards = shipped("ccard").rename(columns={"INCOME": "Income, $10,000s ($)"})
+    cards.to_csv("cards.csv", sep=";", decimal=",", index=False, encoding="utf-16")
+    formula = "np.log(AVGEXP) ~ `Income, $10,000s ($)` + OWNRENT"
+    new = {"Income, $10,000s ($)": [4], "OWNRENT": [1]}
+    names = run(FILE="cards.csv", FORMULA=formula, CLAIM="OWNRENT > 0", NEW=new)
+    squares = smf.ols("np.log(AVGEXP) ~ INCOME + OWNRENT", shipped("ccard")).fit()
+    expected = squares.get_prediction(names["new"].assign(INCOME=4)).conf_int(obs=True)
+    np.testing.assert_allclose(names["predictions"].iloc[:, 2:], np.exp(expected), rtol=0.05)
+    assert "the mean AVGEXP differed" in names["report"]
 
 
-@pytest.mark.parametrize(("content", "settings", "cause"), REFUSED.values(), ids=REFUSED)
-def test_a_message_that_names_the_cause(run, content, settings, cause):
-    with pytest.raises(ValueError, match=cause):
-        run(content, **settings)
-
-
-def test_na_is_a_label_until_it_is_declared_missing(run):
-    content = CLEAN.replace("winter", "NA")
-    with pytest.warns(UserWarning, match="'NA' counts as a label"):
-        assert "Data: 125 rows" in repr(run(content)["fit"])
-    winters = (BIKES.season == "winter").sum()
-    with pytest.warns(UserWarning, match=f"{winters} of 125 rows were dropped"):
-        names = run(content, STEPS, MISSING=["NA"], NEW=BIKES[BIKES.season == "fall"][:1])
-    assert f"Rows left out for missing values: {winters}." in names["report"]
-
-
-def test_the_pig_settings_in_the_text(run):
-    names = run(steps=STEPS, code=PIG_SETTINGS)
-    assert names["summary"].loc["week", "mean"] == pytest.approx(6.21, abs=0.01)
-    known, unknown = names["predictions"]["sd"]
-    assert unknown > 3 * known
-    assert names["checks"].loc["serial correlation", "flagged"]
-    assert "beyond the observed range" not in " ".join(names["report"])
-
-
-def simulated(response):
-    rng = np.random.default_rng(8)
-    x, noise = rng.uniform(0, 2, 600), rng.normal(size=600)
-    return csv(pd.DataFrame({"x": x, "y": response(x, noise)}))
-
-
-@pytest.mark.parametrize(
-    ("response", "fault"),
-    [
-        (lambda x, noise: x + noise, None),
-        (lambda x, noise: x + np.exp(noise), "skew"),
-        (lambda x, noise: x + noise**3, "non-Normal tails"),
-        (lambda x, noise: x + noise + np.roll(noise, 1), "serial correlation"),
-        (lambda x, noise: 5 * x + x * noise, "uneven spread"),
-        (lambda x, noise: 2 * x**2 + noise, "curvature"),
-    ],
-)
-def test_the_report_names_a_planted_fault(run, response, fault):
-    new = pd.DataFrame({"x": [3]})
-    names = run(simulated(response), STEPS, FORMULA="y ~ x", TERM="x", THRESHOLD=0, NEW=new)
-    report = " ".join(names["report"])
-    assert (fault or "no clear fault") in report
-    assert "greater than 0 was above 0.99" in report
-    assert "beyond the observed range of x" in report
-
-
-def test_a_mean_alone_with_a_prior_and_the_other_tail(run):
-    names = run(
-        CLEAN,
-        STEPS,
-        FORMULA="rides ~ 1",
-        PRIORS={"Intercept": bl.normal(3000, 2000)},
-        TERM="Intercept",
-        ALTERNATIVE="less",
-        THRESHOLD=BIKES.rides.mean() + BIKES.rides.sem(),
-        NEW=pd.DataFrame(index=[0]),
+def test_votes_as_two_labels_from_a_workbook(run):
+    votes = shipped("anes96")
+    votes.assign(vote=votes.vote.map({0: "Clinton", 1: "Dole"})).to_excel("votes.xlsx", index=False)
+    formula, new = "vote ~ selfLR + age + income", {"selfLR": [4], "age": [40], "income": [15]}
+    names = run(FILE="votes.xlsx", FORMULA=formula, FAMILY="bernoulli", CLAIM="age > 0", NEW=new)
+    logit = smf.logit(formula, votes).fit(disp=0)
+    assert_near(
+        names["effects"]["mean"], logit.get_margeff().margeff, logit.get_margeff().margeff_se
     )
-    assert names["share"] == pytest.approx(0.85, abs=0.03)
-    assert "normal(mean=3000, sd=2000) for Intercept" in " ".join(names["report"])
+    assert names["predictions"]["mean"].item() == pytest.approx(
+        logit.predict(names["new"]).item(), abs=0.005
+    )
+    assert "the probability of vote = Dole differed" in names["report"]
 
 
-def test_names_and_labels_stay_text(run):
-    price = r"price $\x$ <b>"
-    table = BIKES.rename(columns={"temp_feel": price}).replace("fall", r"$\fall$")
-    formula = f"np.log(rides) ~ `{price}` + season"
-    names = run(csv(table), STEPS, FORMULA=formula, TERM=price, NEW=table[[price, "season"]][:1])
-    assert f"The posterior mean for {price} was 0.0" in " ".join(names["report"])
+def test_visits_to_the_doctor_as_counts(run):
+    visits = shipped("randhie")[::20]
+    visits.to_csv("visits.tsv", sep="\t", index=False)
+    formula, new = "mdvis ~ lncoins + idp + disea", {"lncoins": [0], "idp": [1], "disea": [10]}
+    names = run(FILE="visits.tsv", FORMULA=formula, FAMILY="poisson", CLAIM="idp < 0", NEW=new)
+    expected = smf.poisson(formula, visits).fit(disp=0).get_margeff(dummy=True)
+    assert_near(names["effects"]["mean"], expected.margeff, expected.margeff_se)
+    assert "flagged overdispersion and excess zeros" in names["report"]
+
+
+def test_pupils_above_the_median_as_successes(run):
+    schools = shipped("star98").assign(pupils=lambda table: table.NABOVE + table.NBELOW)
+    schools.to_csv("schools.csv", index=False)
+    family = {"FAMILY": "binomial", "TRIALS": "pupils"}
+    new = {"LOWINC": [50], "PTRATIO": [22], "pupils": [1000]}
+    formula = "NABOVE ~ LOWINC + PTRATIO"
+    names = run(FILE="schools.csv", FORMULA=formula, CLAIM="LOWINC < 0", NEW=new, **family)
+    glm = smf.glm(
+        "NABOVE + NBELOW ~ LOWINC + PTRATIO", schools, family=sm.families.Binomial()
+    ).fit()
+    assert names["predictions"]["mean"].item() == pytest.approx(
+        1000 * glm.predict(names["new"])[0], abs=0.5
+    )
+    assert "flagged overdispersion" in names["report"]
+
+
+def test_firms_as_groups(run):
+    firms = shipped("grunfeld")
+    firms.to_csv("firms.csv", index=False)
+    new = {"value": [500, 500], "capital": [100, 100], "firm": ["IBM", "a new firm"]}
+    formula = "invest ~ value + capital + (1 | firm)"
+    names = run(FILE="firms.csv", FORMULA=formula, CLAIM="capital > value", NEW=new)
+    mixed = smf.mixedlm("invest ~ value + capital", firms, groups="firm").fit()
+    assert_near(
+        names["effects"]["mean"], mixed.fe_params.to_numpy()[1:], mixed.bse_fe.to_numpy()[1:]
+    )
+    known, unknown = names["predictions"]["sd"]
+    assert unknown > 1.5 * known and names["test"].posterior_prob > 0.999
+    assert names["checks"].loc[["uneven spread", "serial correlation"], "flagged"].all()
+
+
+def test_a_mean_alone(run):
+    names = run(FORMULA="rides ~ 1", CLAIM="Intercept > 3000", NEW={})
+    assert "the mean rides was 348" in names["report"]
+
+
+@pytest.mark.parametrize(("code", "least"), [(PIGS, 0.95), (WELLS, 0.999)], ids=["pigs", "wells"])
+def test_the_settings_in_the_text(run, code, least):
+    assert run(code)["test"].posterior_prob > least
+
+
+def test_saving_as_the_text_says(run):
+    names = run()
+    exec(SAVING, names)
+    saved = names["saved"].posterior["beta"].sel(term="temp_feel")
+    np.testing.assert_array_equal(saved.to_numpy().ravel(), names["fit"].draws("temp_feel"))
+    names["saved"].close()

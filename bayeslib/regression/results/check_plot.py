@@ -27,8 +27,9 @@ def draw_checks(replicates: Replicates, checks: pd.DataFrame) -> list[Axes]:
     across = [(f"predicted {name}", predicted)] if np.ptp(predicted) else []
     across.append(("row of the table", design.positions))
     flagged = checks.index[checks["flagged"]]
-    columns = sorted(curved_columns(design), key=lambda each: f"curve in {each}" not in flagged)
-    across += [(each, design.table[each].to_numpy()) for each in columns[:MOST_PREDICTORS]]
+    columns = curved_columns(design)
+    shown = sorted(columns, key=lambda each: f"curve in {each}" not in flagged)[:MOST_PREDICTORS]
+    across += [(each, design.table[each].to_numpy()) for each in columns if each in shown]
 
     lines = len(across) // 2 + 1
     figure = plt.figure(figsize=(6.4, 0.4 + 2.4 * lines), layout="constrained")
@@ -36,6 +37,10 @@ def draw_checks(replicates: Replicates, checks: pd.DataFrame) -> list[Axes]:
     if is_yes_or_no(model):
         _binned(axes[0], predicted, design.y[None], replicates.y)
         axes[0].set(xlabel=wrapped(f"predicted {name}", 30), ylabel="observed share")
+    elif np.ptp(design.rows.trials):
+        trials = np.maximum(design.rows.trials, 1)
+        _histogram(axes[0], design.y / trials, replicates.y / trials, is_discrete=False)
+        axes[0].set(xlabel=wrapped(f"{design.response} per trial", 30), ylabel="number of rows")
     else:
         _histogram(axes[0], design.y, replicates.y, family.is_discrete)
         axes[0].set(xlabel=wrapped(design.response, 30), ylabel="number of rows")
@@ -47,9 +52,7 @@ def draw_checks(replicates: Replicates, checks: pd.DataFrame) -> list[Axes]:
             ax.plot(x[dots], real[:, dots].mean(axis=0), ".", label="one row", zorder=0, **style)
         _binned(ax, x, real, made_up)
         ax.set(xlabel=wrapped(label, 30), ylabel="standardised residual")
-        ax.locator_params(axis="x", nbins=4) if x.dtype.kind in "fi" else ax.tick_params(
-            rotation=30
-        )
+        ax.locator_params(axis="x", nbins=4)
     figure.legend(*axes[1].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return axes
 
@@ -77,7 +80,7 @@ def _histogram(ax: Axes, y: np.ndarray, replicates: np.ndarray, is_discrete: boo
         width = np.ceil((high - low + 1) / BINS)
         edges = np.arange(np.floor(low) - 0.5, high + width, width)
         ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
-    counts = [np.histogram(each, edges)[0] for each in replicates]
+    counts = [np.histogram(each, edges)[0] for each in replicates[spaced(len(replicates), 1000)]]
     least, most = np.quantile(counts, [0.025, 0.975], axis=0)
     ax.stairs(most, edges, baseline=least, fill=True, **BAND)
     ax.stairs(np.histogram(y, edges)[0], edges, color="black", linewidth=1.5)

@@ -11,9 +11,11 @@ from scipy import stats
 from .faults import Fault, Residuals, faults_for
 from .predict import BLOCK_SIZE, NOISE, Predictor
 
-NUMBERS, LEAST_DRAWS, MOST_DRAWS = 2_000_000, 50, 1000
+NUMBERS, LEAST_DRAWS, MOST_DRAWS = 2_000_000, 50, 4000
 # The chance of any flag at all when the model is right. The checks share it equally.
-FALSE_ALARMS = 0.05
+FALSE_ALARMS = 0.03
+# A Student-t with these degrees of freedom has a tail as long as that of a skewed measure.
+TAIL_DEGREES = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +87,7 @@ def _judge(fault: Fault, data: float, replicates: np.ndarray, chance: float) -> 
     if not tail:
         # Past the last replicate, a Student-t fitted to them tells how far past.
         distance = abs(data - mean) / sd if sd else np.inf
-        tail = min(1 / (count + 1), stats.t.sf(distance, count - 1))
+        tail = min(1 / (count + 1), stats.t.sf(distance, TAIL_DEGREES))
     advice = fault.if_high if side > 0 else fault.if_low
     sides = bool(fault.if_high) + bool(fault.if_low)
     flagged = bool(advice and tail * sides < chance)

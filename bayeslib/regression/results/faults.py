@@ -65,8 +65,8 @@ def faults_for(predictor: Predictor, typical_eta: np.ndarray) -> list[Fault]:
 
 def curved_columns(design: Design) -> list[str]:
     """List the predictors in which there can be a curve."""
-    numbers = (name for name in design.predictors if name not in design.categorical)
-    return [name for name in numbers if design.table[name].nunique() > 2]
+    numbers = [name for name in design.predictors if design.table[name].dtype == float]
+    return [n for n in numbers if n not in design.categorical and design.table[n].nunique() > 2]
 
 
 def is_yes_or_no(model: Model) -> bool:
