@@ -30,11 +30,6 @@ def cells(name):
     return nbformat.read(path, as_version=4).cells
 
 
-def page_tagged(tag):
-    (name,) = [n for n in PAGES for cell in cells(n) if tag in cell.metadata.get("tags", [])]
-    return name
-
-
 NOTEBOOKS = [name for name in PAGES if source(name).suffix == ".ipynb"]
 CHAPTERS = [name for name in NOTEBOOKS if any("{exercise}" in cell.source for cell in cells(name))]
 
