@@ -20,8 +20,6 @@ ubc_day = ols.get_prediction({"temp_feel": [75], "weekend": [1]}).summary_frame(
 exact(ubc_day[["mean", "obs_ci_lower", "obs_ci_upper"]], "3444.68 994.407 5894.953")
 
 # Mean, sd, 2.5% and 97.5%: by quadrature, and as the lecture prints them from 334 draws.
-ubc_sigma = stats.invgamma(0.001, scale=0.001)
-ubc = exact_posterior(stats.gamma(7.5), stats.norm(0, 1000), ubc_sigma.pdf, 75)
 for name, printed in {
     "beta_0": "7.50 2.76 3.15 14.11",
     "beta_1": "54.17 0.94 52.37 55.86",
@@ -29,9 +27,10 @@ for name, printed in {
     "sigma": "1279.47 38.09 1208.41 1354.80",
     "y_new": "3279.83 1332.33 640.81 5674.73",
 }.items():
-    exact(ubc.loc[name], BIKES[name])
+    exact(lecture_exact.loc[name], BIKES[name])
     exact(lecture_table.loc[name], printed)
-near(lecture_table, ubc.to_numpy(), ubc[["sd"]].to_numpy() * [2, 2, 5, 5] / np.sqrt(334))
+errors = lecture_exact[["sd"]].to_numpy() / np.sqrt(334)
+near(lecture_table, lecture_exact.to_numpy(), errors * [2, 2, 5, 5])
 
 lecture_inputs(
     shape=7.5,
