@@ -95,7 +95,9 @@ def _of_measurements(model: Model) -> Iterator[Fault]:
         wrong = "The noise is not of the size given: leave out sigma=."
         yield Fault("size of the noise", lambda r: np.abs(r.clipped).mean(axis=1), wrong, wrong)
 
-    columns = _centred_unit(design.rows.X.T[np.ptp(design.rows.X, axis=0) > 0])
+    # The spread may follow a term, or grow towards both of its ends.
+    terms = design.rows.X.T[np.ptp(design.rows.X, axis=0) > 0]
+    columns = _centred_unit(np.vstack([terms, np.abs(terms - np.median(terms, 1, keepdims=True))]))
 
     def unevenness(r: Residuals) -> np.ndarray:
         size = _centred_unit(np.abs(r.clipped))
@@ -118,7 +120,9 @@ def _of_counts(model: Model) -> Iterator[Fault]:
         return
 
     def zeros(r: Residuals) -> np.ndarray:
-        return np.mean(r.y == 0, axis=1)
+        share = np.mean(r.y == 0, axis=1)
+        # A negative binomial can match excess zeros by widening, but then has too many ones.
+        return share - np.mean(r.y == 1, axis=1) if "alpha" in r.own else share
 
     def dispersion(r: Residuals) -> np.ndarray:
         return np.mean(r.standard.clip(-5, 5) ** 2, axis=1)
@@ -126,7 +130,7 @@ def _of_counts(model: Model) -> Iterator[Fault]:
     wider = "add a predictor, or a grouping term with a group for each row"
     wider = 'use family="negative_binomial"' if model.family is POISSON else wider
     yield Fault("overdispersion", dispersion, f"The counts vary more than predicted: {wider}.")
-    steadier = 'The counts vary less than predicted: try family="normal".'
+    steadier = 'The counts vary less than predicted: if zeros are not the cause, try "normal".'
     yield Fault("underdispersion", dispersion, "", steadier)
     apart = "Mend any overdispersion first; then model zero against the rest separately."
     yield Fault("excess zeros", zeros, apart)
@@ -134,7 +138,7 @@ def _of_counts(model: Model) -> Iterator[Fault]:
 
 
 def _of_the_mean(predictor: Predictor, typical_eta: np.ndarray) -> Iterator[Fault]:
-    """Correlate the residuals with the cubics in each predictor's rank, and in the prediction's."""
+    """Correlate the residuals with polynomials in each predictor, and in the prediction."""
     design, family = predictor.model.design, predictor.model.family
     X, trials = design.rows.X, design.rows.trials
     own = {name: np.median(values) for name, values in predictor.own.items()}
@@ -163,18 +167,18 @@ def _of_the_mean(predictor: Predictor, typical_eta: np.ndarray) -> Iterator[Faul
             )
             if np.array_equal(x, x[firsts][codes]):
                 shared = X[firsts][:, (X[firsts][codes] == X).all(axis=0)]
-                basis = _basis(_cubics(x[firsts]), _basis(shared))
+                basis = _basis(_bends(x[firsts]), _basis(shared))
                 measure = among_groups(basis, k)
                 break
         else:
-            basis = _basis(_cubics(x) * root, fitted)
+            basis = _basis(_bends(x) * root, fitted)
             measure = among_rows(basis)
         if basis.size:
             term = name if str(name).isidentifier() else f"`{name}`"
             advice = f"Let it bend, or bend more: try a log, I({term}**2) or bs({term}, df=5)."
             yield Fault(f"curve in {name}", measure, advice)
     advice = "Predictions run high in one range and low in another: add a curve or an interaction."
-    yield Fault("calibration", among_rows(_basis(_cubics(typical_eta) * root)), advice)
+    yield Fault("calibration", among_rows(_basis(_bends(typical_eta) * root)), advice)
 
 
 def _of_the_order(design: Design) -> Iterator[Fault]:
@@ -197,8 +201,9 @@ def _of_the_order(design: Design) -> Iterator[Fault]:
         yield Fault("serial correlation", correlation, alike, opposed)
 
 
-def _cubics(x: np.ndarray) -> np.ndarray:
-    return np.vander(2 * stats.rankdata(x) / (len(x) + 1) - 1, 4)
+def _bends(x: np.ndarray) -> np.ndarray:
+    """Return powers of the rank of x: up to the third, or with enough values the fifth."""
+    return np.vander(2 * stats.rankdata(x) / (len(x) + 1) - 1, 4 if len(x) < 100 else 6)
 
 
 def _basis(columns: np.ndarray, beyond: np.ndarray | None = None) -> np.ndarray:
