@@ -160,7 +160,8 @@ def _printed(
         for ax, model in zip(axes, like, strict=True):
             ax.set(xlim=model.get_xlim(), ylim=model.get_ylim())
             if isinstance(locator := ax.xaxis.get_major_locator(), AutoLocator):
-                locator.set_params(nbins=5)  # Long labels would touch in so narrow a panel.
+                # More labels would touch in so narrow a panel.
+                locator.set_params(nbins=5 if len(axes) == 1 else 3)
             handles, labels = ax.get_legend_handles_labels()
             key |= dict(zip(labels, handles, strict=True))
             if legend := ax.get_legend():

@@ -80,7 +80,7 @@ def _axes(labels: list[str], ticks: list[list[Any]], side: int) -> str:
     x_label, y_label = map(escape, labels)
     grid = [
         f'<line x1="{at:.2%}" x2="{at:.2%}" y2="100%"/>'
-        f'<text class="x-tick" x="{at:.2%}" y="100%" dy="1.3em">{escape(text)}</text>'
+        f'<text class="x-tick" x="{at:.2%}" y="100%" dy="1.6em">{escape(text)}</text>'
         for at, text in ticks[0]
     ] + [
         f'<line y1="{1 - at:.2%}" y2="{1 - at:.2%}" x2="100%"/>'
