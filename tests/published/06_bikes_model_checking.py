@@ -43,7 +43,7 @@ for each, sd, temperature in [*cases, (celsius, prior_sd, (bikes["temp_feel"] - 
 
 others = [celsius, refit, fuller, no_season, forecaster]
 for each in [*models.values(), *widened.values(), *without_sandy.values(), *others]:
-    converged(each.to_arviz())
+    assert not each.problems and each.summary()["ess_bulk"].min() >= 4000, each
 # Only its means and sds are shown, and they need fewer draws than tail quantiles do.
 converged(trace, least_ess=800)
 
@@ -60,12 +60,12 @@ near(written_out[["mean", "sd"]].T, [best.params, best.bse], 0.2 * best.bse.to_n
 
 # So must the Student-t, whose likelihood is written here with SciPy, in posterior sds.
 def misfit(steps):
-    *beta, scale, freedom = t_table["mean"] + steps * t_table["sd"]
+    *beta, scale, freedom = t_means + steps * t_sds
     return -stats.t.logpdf(y, freedom, coded @ beta, scale).sum()
 
 
-t_table = student.summary()
-steps = optimize.minimize(misfit, np.zeros(len(t_table))).x
+t_means, t_sds = student.summary()[["mean", "sd"]].to_numpy().T
+steps = optimize.minimize(misfit, np.zeros(len(t_means))).x
 # The posteriors of the scale and of ν are skewed, so their means lie further from the peak.
 near(steps, 0, [0.2] * len(names) + [0.6, 0.6])
 

@@ -47,7 +47,7 @@ def pooled_line(data, number, refit):
 
 # That formula leaves out our doubt about the herd, which moves a line by little of its own sd.
 for count, refit in followed.items():
-    slope = pooled_slope(count)
+    slope = pooled_slopes[count]
     near(slope["mean"], pooled_line(pig[:count], followed_id, refit)[1], slope["sd"] / 8)
 withheld = pigs[is_hidden]
 short_lines = np.array([pooled_line(seen, number, partial) for number in short_ids])
@@ -112,4 +112,4 @@ for each in [
     *bent.values(),
     *followed.values(),
 ]:
-    converged(each.to_arviz())
+    assert not each.problems and each.summary()["ess_bulk"].min() >= 4000, each
