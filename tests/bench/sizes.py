@@ -8,7 +8,7 @@ from cases import simulate
 from measure import costs, print_table, timed
 
 from bayeslib.regression.design import build, factors
-from bayeslib.regression.design.groups import MAX_GROUPS
+from bayeslib.regression.design.labels import MAX_GROUPS
 
 
 def million_rows():

@@ -31,6 +31,6 @@ def sample(model: Model, request: Request, sampler: str = "auto") -> tuple[str, 
         )
     for name, engine in able:
         result = name, engine.sample(model, request)
-        if not result[1].doubts:
+        if request.is_rough or not result[1].doubts:
             break
     return result

@@ -35,6 +35,7 @@ class Request:
     rng: np.random.Generator
     progress: Callable[..., object] = lambda planned=0, done=0: None
     restriction: Restriction | None = None
+    is_rough: bool = False  # whether the first run will do, however poor
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,20 +25,26 @@ def written_out(model: Model) -> pm.Model:
             eta += rows.offset
         sds, correlations, pinned = [], [], _pinned_effects(model)
         for k, (group, suffix) in enumerate(zip(model.groups, suffixes(model), strict=True)):
-            root = pm.Deterministic(f"root{suffix}", _add_covariance(group, suffix))
-            covariance = (root[:, None] * root).sum(axis=2)
-            sds.append(sd := pt.sqrt(pt.diag(covariance)))
-            correlations += [covariance[a, b] / (sd[a] * sd[b]) for a, b in group.pairs]
+            # The effects are sampled as their priors have them, and rotated back for the reader.
+            back, lower = np.linalg.inv(group.rotation), _add_covariance(group, suffix)
+            Z = rows.Z[k] @ back
             # Only one term can take over the population's coefficients: the first that is pinned.
-            typical = np.linalg.lstsq(rows.Z[k], rows.X)[0] * (not any(map(any, pinned[:k])))
+            typical = np.linalg.lstsq(Z, rows.X)[0] * (not any(map(any, pinned[:k])))
+            effects = _add_effects(lower, pt.dot(typical, beta), pinned[k], suffix)
+            for z, effect in zip(Z.T, effects, strict=True):
+                eta += z * effect[rows.codes[k]]
+
             dims = (f"group{suffix}", f"effect{suffix}")
-            effects = _add_effects(group, root, pt.dot(typical, beta), pinned[k], suffix)
-            deviation = pm.Deterministic(f"deviation{suffix}", pt.stack(effects).T, dims=dims)
+            deviation = pm.Deterministic(
+                f"deviation{suffix}", pt.stack(effects).T @ back.T, dims=dims
+            )
             with suppress(ValueError):  # Under a spline, a group has no coefficient of its own.
                 own_effects = deviation + pt.dot(design.shared_terms(k), beta)
                 pm.Deterministic(f"group_effect{suffix}", own_effects, dims=dims)
-            for z, effect in zip(rows.Z[k].T, effects, strict=True):
-                eta += z * effect[rows.codes[k]]
+            root = pm.Deterministic(f"root{suffix}", back @ pt.stacklists(lower))
+            covariance = root @ root.T
+            sds.append(sd := pt.sqrt(pt.diag(covariance)))
+            correlations += [covariance[a, b] / (sd[a] * sd[b]) for a, b in group.pairs]
         if sds:
             pm.Deterministic("sd", pt.concatenate(sds), dims="effect")
         if correlations:
@@ -116,40 +122,36 @@ def _add_coefficients(model: Model) -> Any:
     return beta
 
 
-def _add_covariance(group: GroupPrior, suffix: str) -> Any:
-    """Add the sds and the partial correlations, and return the root of Σ."""
+def _add_covariance(group: GroupPrior, suffix: str) -> list[list[Any]]:
+    """Add the sds and the partial correlations, and return their Cholesky factor."""
     sds = [_add(f"sd{suffix}_{j}", p, is_scale=True) for j, p in enumerate(group.sds.values())]
     lower = [[sd * float(i == j) for j in range(len(sds))] for i, sd in enumerate(sds)]
     for j, ((first, second), a) in enumerate(zip(group.pairs, group.shapes, strict=True)):
         partial = 2 * pm.Beta(f"partial{suffix}_{j}", a, a) - 1
         lower[second][first] = lower[second][second] * partial
         lower[second][second] *= pt.sqrt(1 - partial**2)
-    root = pt.stack([pt.stack(row) for row in lower])
-    return (np.linalg.inv(group.rotation)[:, :, None] * root).sum(axis=1)
+    return lower
 
 
-def _add_effects(group: GroupPrior, root: Any, typical: Any, pinned: Any, suffix: str) -> list[Any]:
+def _add_effects(lower: list[list[Any]], typical: Any, pinned: Any, suffix: str) -> list[Any]:
     """Add a term's effects, and return each one's deviations.
 
     NUTS does best on a group's own coefficients where its rows pin them down, and on
     standardised deviations where they don't.
     """
-    lower = (group.rotation[:, :, None] * root).sum(axis=1)
-    typical = (group.rotation * typical).sum(axis=1)
     standard: list[Any] = []
-    rotated = []
-    for j, is_pinned in enumerate(pinned):
-        expected = sum(lower[j, i] * standard[i] for i in range(j))
+    deviations = []
+    for j, (row, is_pinned) in enumerate(zip(lower, pinned, strict=True)):
+        expected = sum(row[i] * standard[i] for i in range(j))
         name, dims = f"effect{suffix}_{j}", f"group{suffix}"
         if is_pinned:
-            own = pm.Normal(name, typical[j] + expected, lower[j, j], dims=dims)
-            rotated.append(own - typical[j])
-            standard.append((rotated[j] - expected) / lower[j, j])
+            own = pm.Normal(name, typical[j] + expected, row[j], dims=dims)
+            deviations.append(own - typical[j])
+            standard.append((deviations[j] - expected) / row[j])
         else:
             standard.append(pm.Normal(name, dims=dims))
-            rotated.append(expected + lower[j, j] * standard[j])
-    back = np.linalg.inv(group.rotation)
-    return [sum(w * each for w, each in zip(row, rotated, strict=True) if w) for row in back]
+            deviations.append(expected + row[j] * standard[j])
+    return deviations
 
 
 def _pinned_effects(model: Model) -> list[np.ndarray]:
@@ -164,5 +166,6 @@ def _pinned_effects(model: Model) -> list[np.ndarray]:
         left, spare = split.within[:, 0], spare - (len(y) - split.spare)
         between.append(split.between[..., 0])
     noise = np.sum(left**2) / spare if spare > 0 else np.inf
+    noise = model.known["sigma"] ** 2 if model.known else noise
     # With few groups the ratio is itself uncertain, and must be larger.
     return [np.mean(each**2, axis=1) > (2 + 20 / each.shape[1]) * noise for each in between]

@@ -139,7 +139,7 @@ def sample(model: Model, likelihood: Likelihood, request: Request) -> Draws:
     tried = []
     for target, run in _in_turn(targets):
         tried.append((target, run))
-        if run.efficiency > GOOD_RUN or not likelihood.is_accurate:
+        if run.efficiency > GOOD_RUN or request.is_rough or not likelihood.is_accurate:
             break
     target, run = max(tried, key=lambda pair: pair[1].efficiency)
 

@@ -114,7 +114,7 @@ def _conflicts(model: Model, request: Request) -> list[str]:
     typed = {key: prior for key, prior in priors.items() if model.is_typed(key)}
     if not typed:
         return []
-    short_run = replace(request, chains=2, draws=500, rng=np.random.default_rng(0))
+    short_run = replace(request, chains=2, draws=500, rng=np.random.default_rng(0), is_rough=True)
     alone = engines.sample(with_default_priors(model), short_run)[1].by_name(model)
     found = []
     for key, prior in typed.items():

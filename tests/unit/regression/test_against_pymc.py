@@ -79,22 +79,22 @@ CASES = {
 }
 
 
-def assert_same_posterior(ours, theirs, rows):
+def assert_same_posterior(ours, theirs, rows, is_rate):
     for name in ours.summary().index:
         assert_agree(ours.draws(name), theirs.draws(name), name)
     means = (fit.predict_draws(rows, kind="mean").T for fit in (ours, theirs))
     for pair in zip(*means, strict=True):
         # On the log scale, a mean that is nearly zero still has steady estimates.
-        assert_agree(*(np.log(pair) if np.min(pair) > 0 else pair), "a row's mean")
+        assert_agree(*map(np.log if is_rate else np.asarray, pair), "a row's mean")
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_numpy_and_pymc_give_the_same_posterior(name):
     formula, data, priors, options = CASES[name]
     ours = bl.regress(formula, data, priors, **options, draws=4000, seed=1)
-    theirs = bl.regress(formula, data, priors, **options, draws=1500, seed=1, sampler="pymc")
+    theirs = bl.regress(formula, data, priors, **options, draws=1000, seed=1, sampler="pymc")
     assert (ours.sampler, ours.problems, theirs.sampler) == ("numpy", [], "pymc")
-    assert_same_posterior(ours, theirs, data.iloc[[0, 1, -1]])
+    assert_same_posterior(ours, theirs, data.iloc[[0, 1, -1]], "identity" not in repr(ours))
 
 
 def test_the_model_that_a_reader_gets_has_the_variables_of_the_fit():

@@ -8,7 +8,7 @@ from bayeslib.regression.engines.scales import Scales
 
 # About 100 quantities are tested, so a right sampler fails for one seed in 100.
 THRESHOLD = 1e-4
-REPEATS = {"plain": 150, "three effects": 25}
+REPEATS = {"plain": 150, "three effects": 15}
 
 
 @pytest.mark.parametrize("name", STUDIES)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from published.linear_posterior import BIKES
 from regression_cases import (
     TAILS,
     assert_matches,
@@ -127,6 +128,19 @@ def test_random_intercepts_with_known_sigma_give_the_posterior_of_a_grid():
     assert_matches(first_group, mixture(weights, np.array(centres), np.array(spreads)))
 
 
+def test_the_lectures_gamma_intercept_gives_the_exact_table_from_numpy():
+    priors = {"Intercept": bl.gamma(7.5, 1), "sigma": bl.inv_gamma(0.001, 0.001)}
+    priors |= dict.fromkeys(["temp_feel", "weekend"], bl.normal(0, 1000))
+    with pytest.warns(UserWarning, match="on 'Intercept' is in sharp conflict"):
+        fit = bl.regress("rides ~ temp_feel + weekend", bl.load_bikes(), priors, draws=4000, seed=1)
+    day = pd.DataFrame({"temp_feel": [75], "weekend": [True]})
+    found = [*map(fit.draws, fit.summary().index), fit.predict_draws(day)]
+    assert fit.sampler == "numpy"
+    for draws, (name, exact) in zip(found, BIKES.items(), strict=True):
+        assert_matches(draws, np.array(exact.split(), float), name)
+    assert fit.to_pymc().initial_point()["sigma_log__"] == pytest.approx(np.log(1278), abs=0.2)
+
+
 def test_other_families_on_coefficients_match_importance_sampling():
     rng = np.random.default_rng(0)
     data = pd.DataFrame(rng.normal(size=(30, 4)), columns=["a", "b", "c", "d"])
@@ -236,7 +250,11 @@ def test_the_quadrature_gives_the_posterior_of_a_fine_grid(family, sizes, sd):
 
 def test_a_heavy_tailed_response_gives_both_modes_of_a_conflict_their_weight():
     data = pd.DataFrame({"y": np.random.default_rng(0).normal(50, 2, 40)})
-    priors = {"Intercept": bl.normal(0, 3.07), "nu": bl.gamma(1e4, 1e3), "sigma": bl.half_normal(50)}
+    priors = {
+        "Intercept": bl.normal(0, 3.07),
+        "nu": bl.gamma(1e4, 1e3),
+        "sigma": bl.half_normal(50),
+    }
     with pytest.warns(UserWarning, match="sharp conflict"):
         fit = bl.regress("y ~ 1", data, priors, family="student_t", draws=4000, seed=1)
     means, sigmas = np.arange(-15, 55, 0.1), np.geomspace(1, 100, 200)[:, None]
