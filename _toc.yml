@@ -33,6 +33,7 @@ parts:
       - file: docs/reading
       - file: docs/regress
       - file: docs/formulas
+      - file: docs/questions
       - file: docs/api
       - file: docs/bibliography
   - caption: For maintainers
