@@ -17,6 +17,7 @@ PARTS = {
     "pymc": speed.served_by_pymc,
     "rows": sizes.million_rows,
     "scaling": sizes.scaling,
+    "questions": sizes.questions,
     "limits": sizes.limits,
     "waits": waits.main,
 }

@@ -1,12 +1,14 @@
 """How time and memory grow with the size of the data, and what they are at the limits."""
 
 import tracemalloc
+from dataclasses import replace
 from functools import partial
 
 import statsmodels.formula.api as smf
-from cases import simulate
+from cases import simulate, tuned
 from measure import costs, print_table, timed
 
+import bayeslib as bl
 from bayeslib.regression.design import build, factors
 from bayeslib.regression.design.labels import MAX_GROUPS
 
@@ -57,6 +59,32 @@ def scaling():
 
     header = ["Task", "Size", "Seconds", "CPU seconds", "Peak MB", "Growth in time, memory"]
     print_table("At ten times the size", header, rows())
+
+
+def questions():
+    cases = {
+        "Bikes": tuned()["Bikes"],
+        "Wells": tuned()["Wells"],
+        "Normal, 100,000 rows": simulate(5, rows=100_000),
+        "Logistic, 100,000 rows": simulate(5, rows=100_000, family="bernoulli"),
+        "Logistic, 2,000 groups": simulate(5, groups=2000, effects=1, family="bernoulli"),
+    }
+    calls = {
+        "test": lambda fit: fit.test(f"{fit.predictors[0]} > 0"),
+        "effects": lambda fit: fit.effects(),
+        "check": lambda fit: fit.check(),
+        "report": lambda fit: fit.report(),
+        "compare": lambda fit: bl.compare({"one": fit, "other": fit}),
+    }
+
+    def rows():
+        for name, case in cases.items():
+            fit = case.fit()
+            # Each call gets a copy, which has not kept the results of any other.
+            measured = [costs(lambda: call(replace(fit)), 1) for call in calls.values()]  # noqa: B023
+            yield name, *(each[0] for each in measured), max(each[2] for each in measured)
+
+    print_table("Questions, in seconds", ["Fit", *calls, "Peak MB"], rows())
 
 
 def limits():

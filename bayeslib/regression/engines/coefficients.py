@@ -107,14 +107,15 @@ class Coefficients:
             )
         return _solved(np.column_stack([block, np.zeros(len(block))]))[1]
 
-    def starts(self, size: int) -> np.ndarray:
-        """Start at the rough posterior, and at the peaks of priors that lie far from it."""
-        count, targets = self.bounded, self.centre.copy()
+    def starts(self, size: int, anchor: np.ndarray) -> np.ndarray:
+        """Start at z = `anchor`, and at the peaks of priors that lie far from it."""
+        count, centre = self.bounded, self.centre + self.root @ anchor
+        targets = centre.copy()
         room = np.minimum(self.sds[:count] / 10, (self.upper - self.lower) / 2)
         targets[:count] = np.clip(targets[:count], self.lower + room, self.upper - room)
-        outside = np.flatnonzero(targets != self.centre).tolist()
+        outside = np.flatnonzero(targets != centre).tolist()
         medians, widths = self.medians[self.order], self.widths[self.order]
-        is_far = self.is_plain & (abs(medians - self.centre) > 2 * widths)
+        is_far = self.is_plain & (abs(medians - centre) > 2 * widths)
         is_far[:count] &= (self.lower < medians[:count]) & (medians[:count] < self.upper)
         peaks = [j for j in np.argsort(widths / self.sds).tolist() if is_far[j] and j < size]
         subsets = [chosen for number in range(4) for chosen in combinations(peaks[:3], number)]
@@ -122,8 +123,8 @@ class Coefficients:
         for chosen in dict.fromkeys([*subsets, tuple(peaks)]):
             values, held = targets.copy(), sorted({*outside, *chosen})
             values[list(chosen)] = medians[list(chosen)]
-            # The shortest z that holds those values leaves the others at their conditional means.
-            z = np.linalg.lstsq(self.root[held], (values - self.centre)[held])[0]
+            # The shortest move to those values leaves the others at their conditional means.
+            z = anchor + np.linalg.lstsq(self.root[held], (values - centre)[held])[0]
             reached = (self.centre + self.root @ z)[:count]
             is_inside = (self.lower < reached) & (reached < self.upper)
             unbounded = self._unsquashed(np.where(is_inside, reached, values[:count]))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..model import Model
 from ..model.families import Family
-from ..model.least_squares import membership
+from ..model.least_squares import membership, trimmed_fit
 from . import target
 from .coefficients import Coefficients
 from .draws import Restriction
@@ -80,6 +80,10 @@ class RowLikelihood(target.Likelihood):
         self.distinct, self.counts = np.unique(self.y + 1j * self.trials, return_counts=True)
         if not self.family.is_discrete:
             self.distinct, self.counts = self.distinct[:1], np.array([fit.rows])
+            # With heavy tails, a fit that ignores a cluster of outliers can be a second mode.
+            z, sd = trimmed_fit(self.columns[:, :-1], self.y - self.columns[:, -1])
+            if np.linalg.norm(z) > 2 * len(z) ** 0.5 and sd > 1e-12 * noise:
+                self.further_anchors, self.ends = (z,), (sd, coefficients.misfit)
 
     def block(self, rows: slice) -> Block:
         """Gather a run of rows."""

@@ -29,6 +29,7 @@ class Likelihood(ABC):
     coefficients: Coefficients
     sampled: int
     ends: tuple[float, float]  # a small and a large scale, from which to search
+    further_anchors: tuple[np.ndarray, ...] = ()  # values of z, beside zero, to search from
     batch = 2500  # how many points to take at once
     is_costly = False  # whether a draw is dear beside the sampler's own work
     is_accurate = True
@@ -99,7 +100,10 @@ class Target:
             yield Run(nowhere, 1, Estimate(self.log_density(nowhere[:1])[0], 0))
             return
         scales = self.scales.starts(*likelihood.ends)
-        coefficients = likelihood.coefficients.starts(likelihood.sampled)
+        anchors = [np.zeros(likelihood.coefficients.size), *likelihood.further_anchors]
+        coefficients = np.vstack(
+            [likelihood.coefficients.starts(likelihood.sampled, z) for z in anchors]
+        )
         modes = self.modes(np.array([np.r_[a, b] for a in scales for b in coefficients]))
         if likelihood.sharpen(*self.unpack(modes.nearby(24, request.rng))):
             modes = self.modes(modes.points)

@@ -58,8 +58,10 @@ def _look_at_data(design: Design, family: Family, sigma: float | None) -> DataSc
         y = y - rows.offset
     fit = least_squares(rows.X, y, design.has_intercept)
     check_rank([*names, *[design.response] * estimates_noise], fit, design.has_intercept)
+    # Counts, or several trials, can show more spread than chance gives. One yes or no cannot.
+    noise_is_known = sigma is not None or family.link is LOG or rows.trials.max() > 1
     for grouping, Z, codes in zip(design.groupings, rows.Z, rows.codes, strict=True):
-        _check_grouping(grouping, Z, family, design)
+        _check_grouping(grouping, Z, noise_is_known)
         if estimates_noise:
             _check_noise_within(grouping, Z, codes, rows.X, y)
 
@@ -72,14 +74,12 @@ def _look_at_data(design: Design, family: Family, sigma: float | None) -> DataSc
     return DataScales(fit, spread, noise, fit.uncentering @ fit.centred_estimate, [])
 
 
-def _check_grouping(grouping: Grouping, Z: np.ndarray, family: Family, design: Design) -> None:
+def _check_grouping(grouping: Grouping, Z: np.ndarray, noise_is_known: bool) -> None:
     has_intercept = grouping.names[0] == "Intercept"
     if len(grouping.names) > has_intercept:
         fit = least_squares(Z, np.zeros(len(Z)), has_intercept)
         check_rank(grouping.names, fit, has_intercept)
-    # A count, or several trials, can show more spread than chance gives. One yes or no cannot.
-    can_overdisperse = family.link is LOG or design.rows.trials.max() > 1
-    if len(grouping.labels) == len(Z) and not can_overdisperse:
+    if len(grouping.labels) == len(Z) and not noise_is_known:
         raise ValueError(
             f"{grouping.name!r} has one row in every group, so differences between groups cannot "
             "be told from noise. Drop the grouping term."

@@ -130,6 +130,23 @@ def check_rank(names: Sequence[str], fit: LeastSquares, has_intercept: bool) -> 
         )
 
 
+def trimmed_fit(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float]:
+    """Fit the half of the rows that can be fitted best; give its coefficients and a rough σ.
+
+    The search starts once from all rows, and once from the half with the least leverage.
+    """
+    X, y = X[:: 1 + len(y) // 5000], y[:: 1 + len(y) // 5000]
+    half, found = (len(y) + X.shape[1] + 1) // 2, []
+    leverage = np.sum(np.linalg.qr(X)[0] ** 2, axis=1)
+    for rows in (np.arange(len(y)), np.argsort(leverage)[:half]):
+        for _ in range(4):
+            coefficients = np.linalg.lstsq(X[rows], y[rows])[0]
+            gaps = abs(y - X @ coefficients)
+            rows = np.argsort(gaps)[:half]
+        found.append((coefficients, float(gaps[rows[-1]])))
+    return min(found, key=lambda fit: fit[1])
+
+
 def membership(codes: np.ndarray) -> sparse.csr_array:
     """Return the matrix that sums rows within their groups."""
     return sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))

@@ -139,7 +139,9 @@ def test_claims_under_other_priors_match_a_grid(claim, prior):
         return prior.distribution().logpdf(x) + stats.t.logpdf(z, 4) - with_data * squares / 18
 
     def log_odds(with_data):
-        edges = np.unique(np.r_[np.sinh(np.linspace(-11, 11, 1001)) / 300, 0.001, 0.2, np.arange(9, 10, 0.005)])
+        edges = np.unique(
+            np.r_[np.sinh(np.linspace(-11, 11, 1001)) / 300, 0.001, 0.2, np.arange(9, 10, 0.005)]
+        )
         grid, widths = (edges[1:] + edges[:-1]) / 2, np.diff(edges)
         x, z = grid[:, None], grid
         mass = np.exp(log_density(x, z, with_data)) * np.outer(widths, widths)

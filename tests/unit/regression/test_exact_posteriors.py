@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from published.linear_posterior import BIKES
 from regression_cases import (
     TAILS,
     assert_matches,
@@ -20,6 +19,7 @@ from bayeslib.regression.design import build_design
 from bayeslib.regression.engines.normal import GroupedLikelihood
 from bayeslib.regression.engines.scales import Scales
 from bayeslib.regression.model import build_model
+from published.linear_posterior import BIKES
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -263,3 +263,21 @@ def test_a_heavy_tailed_response_gives_both_modes_of_a_conflict_their_weight():
     near_prior = weights[:, means < 35].sum()
     assert 0.02 < near_prior < 0.98
     assert np.mean(fit.draws("Intercept") < 35) == pytest.approx(near_prior, abs=0.025)
+
+
+@pytest.mark.parametrize(("noise", "share"), [(0.01, (0.99, 1)), (0.3, (0.02, 0.98))])
+def test_heavy_tails_find_the_line_that_ignores_a_far_cluster(noise, share):
+    x = np.r_[np.linspace(0, 1, 30), [10] * 5]
+    y = np.r_[np.random.default_rng(0).normal(x[:30], noise), np.linspace(-10, -9.9, 5)]
+    data, priors = (
+        pd.DataFrame({"x": x, "y": y}),
+        {"x": bl.normal(0, 3), "sigma": bl.exponential(1)},
+    )
+    fit = bl.regress("y ~ 0 + x", data, priors, family="student_t", draws=4000, seed=1)
+    slopes = np.r_[-1.3:-0.7:0.002, 0.4:1.6:0.002][:, None, None]
+    sigmas, nus = np.geomspace(0.002, 5, 60)[:, None], np.geomspace(0.1, 200, 30)
+    logs = sum(stats.t.logpdf(b, nus, slopes * a, sigmas) for a, b in zip(x, y, strict=True))
+    logs += -(slopes**2) / 18 + np.log(sigmas) - sigmas + 2 * np.log(nus) - nus / 10
+    rising = special.softmax(logs)[slopes.ravel() > 0].sum()
+    assert share[0] < rising <= share[1] + 1e-9
+    assert np.mean(fit.draws("x") > 0) == pytest.approx(rising, abs=0.025)
