@@ -78,8 +78,9 @@ def regress(
     if not isinstance(priors, Mapping):
         raise TypeError("priors must be a dict, such as {'week': bl.normal(0, 10)}")
 
-    design = build_design(formula, data, trials)
-    model = build_model(design, priors, family, sigma, autoscale)
+    with engines.single_threaded_blas():
+        design = build_design(formula, data, trials)
+        model = build_model(design, priors, family, sigma, autoscale)
     with engines.progress_bar() as progress:
         request = engines.Request(chains, draws, rng, progress)
         used, sampled = engines.sample(model, request, sampler)

@@ -43,4 +43,4 @@ def print_table(title, header, rows):
 def costs(call, repeats):
     """Return wall time, CPU time and memory. Tracing slows a call, so it gets a run of its own."""
     peak = peak_megabytes(call)
-    return *timed(call, repeats)[:2], peak
+    return *timed(lambda: call() is None, repeats)[:2], peak

@@ -35,7 +35,7 @@ def runs(log_density: LogDensity, modes: Modes, request: Request, costly: bool) 
     for attempt, (count, least, most) in enumerate(ATTEMPTS):
         mixture, fit = _adapt(log_density, mixture, count, request)
         if fit * most > 1:
-            thinning = 1 if costly and fit > 0.9 and not attempt else max(least, round(1.3 / fit))
+            thinning = 1 if costly and fit > 0.88 and not attempt else max(least, round(1.3 / fit))
             yield _run(log_density, mixture, min(thinning, most), request)
         elif attempt == len(ATTEMPTS) - 1:
             # When there is no hope, a short run shows that as well as a long one.
@@ -51,7 +51,7 @@ def _adapt(
         request.progress(planned=count)
         points = mixture.draw(count, request.rng)
         log_weights = log_density(points) - mixture.log_density(points)
-        if (efficiency := _efficiency(log_weights)) > 0.9:
+        if (efficiency := _efficiency(log_weights)) > 0.95:
             break
         # Where a few points hold all the weight, go only part of the way.
         powers = (p for p in 0.7 ** np.arange(20) if _efficiency(p * log_weights) > 0.3)

@@ -5,6 +5,7 @@ ordered as: what is integrated, what is sampled, the response. With v = (-sample
 two kinds then combine into one response.
 """
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,7 @@ from .coefficients import Coefficients
 from .draws import Deviations, Draws, Request, Restriction
 from .scales import ScaleValues
 from .small_matrices import Symmetric, invert, multiply
+from .threads import single_threaded_blas
 
 # Groups in the further terms, which are handled as coefficients that share a variance.
 MAX_FURTHER_GROUPS = 500
@@ -45,7 +47,9 @@ def serves(model: Model) -> bool:
 def sample(model: Model, request: Request) -> Draws:
     """Sample the scales, and any coefficients with other priors; then draw the rest exactly."""
     kind = GroupedLikelihood if model.groups else PlainLikelihood
-    return target.sample(model, kind(model, request.restriction), request)
+    groups = sum(len(grouping.labels) for grouping in model.design.groupings)
+    with nullcontext() if groups > 100 else single_threaded_blas():
+        return target.sample(model, kind(model, request.restriction), request)
 
 
 def _main_term_last(model: Model) -> list[int]:

@@ -10,7 +10,7 @@ from ..model import Model
 from ..model.labels import suffixes
 from .draws import Draws, Request
 
-TUNE = 1000
+TUNE = 500
 MAX_ROWS = 200_000
 MAX_GROUP_EFFECTS = 10_000
 

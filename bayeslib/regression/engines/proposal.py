@@ -100,14 +100,15 @@ class StiffMixture(Mixture):
         cls, masses: np.ndarray, centres: np.ndarray, roots: np.ndarray, awkward: int
     ) -> Self:
         count, size = centres.shape
+        df = max(4.0 * size, size**2 / 4)
         lower = np.linalg.qr(roots.mT, mode="r").mT
         widths = np.ones((3, 1, size))
         widths[1, 0, :awkward], widths[2] = 1 + 1.5 / max(awkward, 1) ** 0.5, GUARD_WIDTH
         return cls(
-            np.outer(_floored(masses), [0.85, 0.15 - GUARD_SHARE, GUARD_SHARE]).ravel(),
+            np.outer(_floored(masses), [0.85, 0.135, 0.015]).ravel(),
             centres.repeat(3, axis=0),
             (lower[:, None] * widths).reshape(-1, size, size),
-            np.tile([4.0 * size, size if awkward else 4.0 * size, GUARD_DF], count),
+            np.tile([df, size if awkward else df, GUARD_DF], count),
             awkward,
         )
 

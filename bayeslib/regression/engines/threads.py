@@ -16,7 +16,7 @@ _controller = cache(ThreadpoolController)
 
 
 def single_threaded_blas() -> AbstractContextManager[object]:
-    """Keep BLAS from starting threads of its own, which would fight ours for the cores."""
+    """Keep BLAS from starting threads. On small arrays they only fight ours, and each other."""
     return _controller().limit(limits=1, user_api="blas")
 
 
