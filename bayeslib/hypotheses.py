@@ -263,7 +263,7 @@ def _sources(posterior: Any, prior: Any, **points: float) -> dict[str, Distribut
     for name, source in sources.items():
         if isinstance(source, np.ndarray):
             # Sorting is no sampler's doing, and would pass for extreme autocorrelation.
-            if (np.diff(source) >= 0).all() or (np.diff(source) <= 0).all():
+            if (source[1:] >= source[:-1]).all() or (source[1:] <= source[:-1]).all():
                 sources[name] = np.random.default_rng(0).permutation(source)
             continue
         low, high = source.support()

@@ -143,9 +143,15 @@ def _effective_size(values: np.ndarray) -> float:
     from arviz_stats.base import array_stats  # Slow to import, and only draws need it.
 
     chains = np.atleast_2d(values).astype(float)
-    if chains.shape[1] < 4 or chains.min() == chains.max():
+    if chains.shape[1] < 4:
         return chains.size
-    return float(np.fmin(array_stats.ess(chains, method="mean"), chains.size))
+    # Means of batches give the same precision, and for millions of draws far sooner.
+    batch = 1 + chains.shape[1] // 100_000
+    means = chains[:, chains.shape[1] % batch :].reshape(len(chains), -1, batch).mean(axis=2)
+    if means.min() == means.max():
+        return chains.size
+    effective = array_stats.ess(means, method="mean") * chains.var() / means.var()
+    return float(np.fmin(effective, chains.size))
 
 
 def _tail_effective_size(draws: np.ndarray) -> float:

@@ -84,7 +84,7 @@ def questions():
             measured = [costs(lambda: call(replace(fit)), 1) for call in calls.values()]  # noqa: B023
             yield name, *(each[0] for each in measured), max(each[2] for each in measured)
 
-    print_table("Questions, in seconds", ["Fit", *calls, "Peak MB"], rows())
+    print_table("Questions", ["Fit", *calls, "Peak MB"], rows())
 
 
 def limits():

@@ -60,4 +60,4 @@ def untuned():
 
 
 def served_by_pymc():
-    beside_peers("Models that PyMC serves", cases.served_by_pymc(), ["Bambi"], 1)
+    beside_peers("Models that PyMC serves", cases.served_by_pymc(), ["Bambi"], 3)

@@ -157,11 +157,13 @@ class GroupedLikelihood(target.Likelihood):
         self.prior[-1] += 1  # Keeps the last pivot positive even in an exact fit.
         self.places = np.zeros((size, size), dtype=np.intp)
         self.places[lower] = np.arange(len(lower[0]))
-        self.batch, self.is_costly = min(2500, 500_000 // size**2 + 16), size > 40
         # Groups with the same R share their covariance, so a balanced study costs one group.
         _, first, kinds, self.counts = np.unique(
             self.R.round(11), axis=0, return_index=True, return_inverse=True, return_counts=True
         )
+        # Many large products are read from memory once a batch, so they want long batches.
+        self.batch = min(2500, 500_000 // size**2 + 16 + min(len(first) // 8, 160))
+        self.is_costly = size > 40
         self.kernels, member = _kernels(self.R[first]), membership(kinds.ravel())
         self.products = []
         for i, one in enumerate(self.between):
