@@ -39,9 +39,9 @@
     const measured = all(BOXES).map((box) => [box, box.scrollWidth > box.clientWidth + 1]);
     for (const [box, scrolls] of measured) {
       box.classList.toggle("scrolls", scrolls);
-      // The theme lets the keyboard reach code and tables that scroll, but not formulas.
-      if (box.matches(".math") && scrolls) box.tabIndex = 0;
-      else if (box.matches(".math")) box.removeAttribute("tabindex");
+      // The keyboard must reach what scrolls, and need not stop at the rest.
+      if (scrolls) box.tabIndex = 0;
+      else box.removeAttribute("tabindex");
     }
     for (const box of all(".scrolls")) {
       markEnd(box);
@@ -56,6 +56,9 @@
     table.replaceWith(box);
     box.append(table);
   }
+
+  // The theme makes every table a stop for the Tab key, and only later frees those that fit.
+  for (const box of all(".pst-scrollable-table-container")) box.tabIndex = -1;
 
   // Printed columns can't wrap without losing their alignment.
   for (const printed of all(".cell_output pre")) {

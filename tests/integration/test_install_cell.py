@@ -56,6 +56,7 @@ def test_a_notebook_installs_the_package_where_it_is_missing(tmp_path):
     nbformat.write(readers_copy(page, solutions=True), tmp_path / "a.ipynb")
 
     python = home / ("Scripts" if sys.platform == "win32" else "bin") / "python"
-    clean = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    # IPython would add an active environment's packages, this project among them.
+    clean = {name: os.environ[name] for name in os.environ.keys() - {"PYTHONPATH", "VIRTUAL_ENV"}}
     printed = run(python, "-m", "IPython", "a.ipynb", cwd=tmp_path, env=clean)
     assert f"432 {home}" in printed
