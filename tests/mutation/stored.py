@@ -5,6 +5,7 @@ import math
 from copy import deepcopy
 
 from nbcheck.claims import judge, ties
+from nbcheck.explorers import readout_text
 from nbcheck.figures import LIMITS_FACTOR, figure_tolerance
 from nbcheck.kernel import Prose
 from nbcheck.outputs import compare_cell, contents, held_numbers
@@ -115,13 +116,16 @@ def _explorer_mutants(explorer, metadata):
             parts = [[value + shift for value in part] for part in shapes[index]["parts"]]
             shapes[index] = shapes[index] | {"parts": parts}
             yield f"frame {at}, shape {index}", explorer | {"shapes": shapes}
-        for title, text in frames[at]["readout"].items():
-            line = f"{title}: {text}"
+        # The lines as the checks read them, since a tolerance may name a slider's position.
+        readout = frames[at]["readout"]
+        lines = readout_text(explorer).splitlines()[at * len(readout) :]
+        for (title, text), line in zip(readout.items(), lines, strict=False):
+            start = len(line) - len(text)
             for reading, rule in held_numbers({"readout": line}, metadata)["readout"]:
-                if reading.numeral.start > len(title):
+                if reading.numeral.start >= start:
                     new = _rewritten(line, reading.numeral, _moved_values(reading, rule)[-1])
                     moved = deepcopy(frames)
-                    moved[at]["readout"][title] = new[len(title) + 2 :]
+                    moved[at]["readout"][title] = new[start:]
                     yield f"frame {at}, {new}", explorer | {"frames": moved}
 
 
